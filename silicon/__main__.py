@@ -1,0 +1,3 @@
+from silicon.cli import main
+
+raise SystemExit(main())
