@@ -1,0 +1,117 @@
+"""A question, and what everybody answered to it: humans, models and baselines alike."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+Kind = Literal["nominal", "ordered", "numeric", "text"]
+ABSENT = "not simulated"  # the reason for respondents whom a synthetic source was never given
+
+
+@dataclass(frozen=True)
+class Item:
+    """One question. Codes are text ("1", "2.5", "Democrat"), and a code is never a position."""
+
+    name: str
+    kind: Kind
+    label: str = ""
+    question: str = ""
+    options: dict[str, str] = field(default_factory=dict)  # code -> label; of a number, only its labelled values
+    scale: tuple[str, ...] = ()  # the codes that have an order, in that order
+    sides: dict[str, tuple[str, ...]] = field(default_factory=dict)  # a side of the scale -> its codes
+    limits: tuple[float, float] | None = None  # of a number
+    stem: str = ""  # first-person words that an answer completes: "In 2016, I voted for"
+    spellings: dict[str, tuple[str, ...]] = field(default_factory=dict)  # code -> other ways to say it
+    columns: frozenset[str] = frozenset()  # the file's variables that it is made from
+    related: frozenset[str] = frozenset()  # the file's variables that would give its answer away
+    coded: bool = True  # False where the file lists no options, so that only those seen in it are known
+
+    @property
+    def categorical(self) -> bool:
+        return self.kind in ("nominal", "ordered")
+
+    def reveals(self, other: "Item") -> bool:
+        """Whether knowing the answer to this item would give away the answer to the other."""
+        shared = self.columns & (other.columns | other.related) or self.related & other.columns
+        return self.name == other.name or bool(shared)
+
+
+@dataclass(frozen=True)
+class Answers:
+    """One source's answers to one item, a row per respondent of the survey.
+
+    `values` has a column per option for a categorical item: probabilities, one-hot for a single answer, and zeros
+    without an answer. For numbers and texts it has a column per draw, with NaN or None where there is none.
+    """
+
+    item: Item
+    values: np.ndarray
+    reason: np.ndarray  # why there is no answer; "" where there is one
+    draws: np.ndarray  # how many single answers a row is the mean of; 0 where it holds true probabilities
+
+    @classmethod
+    def from_codes(cls, item: Item, codes: pd.Categorical, reason: np.ndarray) -> "Answers":
+        """One answer per respondent. Codes are read only where `reason` is empty."""
+        valid = reason == ""
+        if item.categorical:
+            position = pd.Index(list(item.options), dtype=object).get_indexer(codes.categories)[codes.codes]
+            values = ((position[:, None] == np.arange(len(item.options))) & valid[:, None]).astype(float)
+        elif item.kind == "numeric":
+            numbers = pd.to_numeric(codes.categories, errors="coerce").to_numpy(float)
+            values = np.where(valid, numbers[codes.codes], np.nan)[:, None]
+        else:
+            values = np.where(valid, np.asarray(codes, dtype=object), np.array(None))[:, None]
+        return cls(item, values, reason, valid.astype(int))
+
+    @cached_property
+    def valid(self) -> np.ndarray:
+        return self.reason == ""
+
+    @cached_property
+    def top(self) -> np.ndarray:
+        """The most probable option, one-hot. A tie goes to the first."""
+        return np.eye(self.values.shape[1])[self.values.argmax(axis=1)] * self.valid[:, None]
+
+    def codes(self) -> np.ndarray:
+        """Each respondent's answer as text: the most probable option's code or the first draw. "" if none."""
+        if self.item.categorical and self.item.options:
+            codes = np.array(list(self.item.options), dtype=object)[self.values.argmax(axis=1)]
+        else:
+            codes = np.array([code(next(iter(row[pd.notna(row)]), None)) for row in self.values], dtype=object)
+        return np.where(self.valid, codes, "")
+
+    def widened(self, item: Item) -> "Answers":
+        """The same answers to an item that lists more options."""
+        if not item.categorical or item.options == self.item.options:
+            return self
+        values = np.zeros((len(self.values), len(item.options)))
+        values[:, [list(item.options).index(option) for option in self.item.options]] = self.values
+        return Answers(item, values, self.reason, self.draws)
+
+
+def code(value: object) -> str:
+    """The one spelling of a stored value: 45, 45.0 and "45.0" are all "45", and a blank is ""."""
+    if isinstance(value, str):
+        whole, point, decimals = value.strip().partition(".")
+        return whole if point and whole.lstrip("-").isdecimal() and not decimals.strip("0") else value.strip()
+    if pd.isna(value):
+        return ""
+    if isinstance(value, float | np.floating) and value.is_integer():
+        return str(int(value))
+    return str(value)
+
+
+def number(text: str) -> float | None:
+    """The finite number that a code spells, if any."""
+    try:
+        return float(text) if np.isfinite(float(text)) else None
+    except ValueError:
+        return None
+
+
+def code_order(text: str) -> tuple[bool, float, str]:
+    """Sort key: numbers by size, then words."""
+    return number(text) is None, number(text) or 0.0, text.casefold()
