@@ -1,0 +1,1 @@
+"""Answers against Answers, giving rows of estimates. Nothing here needs a model."""

@@ -1,0 +1,72 @@
+import numpy as np
+import pandas as pd
+import pingouin
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import contingency, multivariate_normal, norm
+from sklearn import metrics
+
+from silicon.stats.agreement import icc, icc_moments, kappa
+from silicon.stats.association import cramers_v, tetrachoric
+from silicon.stats.replicates import jackknife
+from silicon.stats.scores import auc, brier
+
+seeds = st.integers(0, 10_000).map(np.random.default_rng)
+
+
+def everybody(weights):
+    return jackknife(weights, np.arange(len(weights))).domain(np.ones(len(weights), bool))
+
+
+@given(seeds)
+def test_cramers_v_matches_scipy_and_ignores_unused_options(rng):
+    counts = rng.integers(1, 40, rng.integers(2, 6, 2))
+    assert cramers_v(np.pad(counts, 1) / counts.sum()) == pytest.approx(contingency.association(counts))
+
+
+@given(seeds)
+def test_weighted_scores_match_scikit_learn(rng):
+    weights, truth, p = rng.uniform(0.1, 3, 60), np.arange(60) % 3, rng.dirichlet(np.ones(3), 60)
+    domain, y = everybody(weights), np.eye(3)[truth]
+    table = domain.table(y, np.eye(3)[p.argmax(axis=1)])
+    assert kappa(table)[0] == pytest.approx(metrics.cohen_kappa_score(truth, p.argmax(axis=1), sample_weight=weights))
+    ours = domain.means(brier(p, y, np.zeros(60)))[0]
+    assert ours == pytest.approx(metrics.brier_score_loss(truth, p, sample_weight=weights))
+    rank = np.unique(p[:, 0].round(1), return_inverse=True)[1]
+    ours = auc(domain.histogram(rank, y[:, 0]), domain.histogram(rank, 1 - y[:, 0]))[0]
+    assert ours == pytest.approx(metrics.roc_auc_score(y[:, 0], rank, sample_weight=weights))
+
+
+@given(st.floats(-0.9, 0.9), st.floats(0.2, 0.8), st.floats(0.2, 0.8))
+def test_tetrachoric_recovers_the_normal_correlation(r, row, column):
+    both = multivariate_normal(cov=[[1, r], [r, 1]]).cdf(norm.ppf([row, column]))
+    table = np.array([[both, row - both], [column - both, 1 - row - column + both]])
+    assert tetrachoric(table, 1000) == pytest.approx(r, abs=1e-4)
+
+
+def test_an_empty_cell_counts_as_half_a_respondent():
+    assert tetrachoric(np.array([[10, 10], [0, 20]]) / 40, 40) == pytest.approx(0.8554, abs=1e-4)
+
+
+def test_icc_matches_pingouin():
+    first, second = np.array([1, 2, 3, 4, 2, 5]), np.array([2, 4, 4, 6, 1, 5])
+    long = pd.DataFrame({"who": [*range(6)] * 2, "rater": [0] * 6 + [1] * 6, "score": [*first, *second]})
+    theirs = pingouin.intraclass_corr(long, "who", "rater", "score").set_index("Type")["ICC"]
+    for form, value in icc(icc_moments(first, second).mean(axis=0), 6).items():
+        assert value == pytest.approx(theirs[form])
+
+
+def test_a_subgroup_keeps_the_whole_design():
+    psus, answers = np.repeat(np.arange(4), 2), np.array([1.0, 1, 1, 0, 0, 0, 1, 0])
+    design = jackknife(np.ones(8), np.arange(8), psus=psus)
+    shares = design.domain(psus < 3).means(answers)
+    assert (shares[0], design.std_error(shares)) == pytest.approx((0.5, 0.3062), abs=1e-4)
+
+
+def test_a_lonely_psu_is_named_and_adds_variance():
+    design = jackknife(np.ones(5), np.arange(5), np.array([1, 1, 1, 1, 2]), np.array([1, 1, 2, 2, 1]))
+    shares = design.domain(np.ones(5, bool)).means(np.array([1.0, 0, 0, 0, 1]))
+    assert design.lonely_strata == ("2",)
+    assert shares[0] == pytest.approx(0.4)
+    assert 0.2332 <= design.std_error(shares) <= 0.2829
