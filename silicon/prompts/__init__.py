@@ -1,0 +1,1 @@
+"""A backstory and an item make a prompt; a reply makes an answer."""

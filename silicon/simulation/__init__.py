@@ -1,0 +1,1 @@
+"""Respondents × items × conditions: plan the calls, make those not yet stored, and write the answers."""
