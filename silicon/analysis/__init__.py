@@ -1,0 +1,1 @@
+"""The public verbs, and analysis files that chain them."""

@@ -1,0 +1,81 @@
+"""An analysis file, from the user's download to a report."""
+
+import os
+import pkgutil
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+from typing import Any, Literal, Unpack, cast
+
+from silicon.analysis import steps
+from silicon.analysis.state import State, beside
+from silicon.definitions import Schema, locate, read_toml, validate
+from silicon.errors import InputError, unknown
+from silicon.report import Result
+from silicon.survey import Data, SurveyOptions, read_survey
+
+
+class Header(Schema):
+    format: Literal[1] = 1
+    title: str = ""
+    description: str = ""
+    data: dict[str, Any] = {}  # `file` or `dataset`, and any of the options for reading a survey
+
+
+def run(
+    analysis: str | os.PathLike[str],
+    *,
+    out: str | os.PathLike[str],
+    data: Data | None = None,
+    model: str | None = None,
+    base_url: str | None = None,
+    limit: int | None = None,
+    dry_run: bool = False,
+    **options: Unpack[SurveyOptions],
+) -> Result | None:
+    """Run a bundled analysis or your own file, and write its results to `out`. A dry run has no result."""
+    path = locate("analyses", analysis)
+    tables = read_toml(path)
+    header = validate(Header, {key: tables.pop(key) for key in Header.model_fields if key in tables}, path)
+    planned = [(_step(name, path), name, table) for name, table in tables.items()]
+    settings = [(step, validate(step.Settings, table, path, (name,))) for step, name, table in planned]
+
+    reading = dict(header.data)
+    own_data = _own_data(reading.pop("file", None), reading.pop("dataset", None), path)
+    if data is None and own_data is None:
+        raise InputError(f"The analysis '{path.stem}' runs on your own copy of a survey; name the file with --data.")
+    reading["instrument"] = beside(path, reading.get("instrument"))
+    reading |= {name: value for name, value in options.items() if value}
+    survey = read_survey(own_data if data is None else data, **cast(SurveyOptions, reading))
+
+    overrides = {"model": model, "base_url": base_url, "limit": limit}
+    state = State(survey, path, Path(out), {k: v for k, v in overrides.items() if v is not None}, dry_run)
+    for step, each in settings:
+        step.perform(each, state)
+    if not state.results:
+        return None
+    result = replace(Result.merge(state.results), title=header.title or path.stem, description=header.description)
+    return result.save(out)
+
+
+def demo(out: str | os.PathLike[str] = "demo") -> Result:
+    """Have a small local model answer as voters of 1996, and judge it. Needs no key and no data."""
+    return cast(Result, run("demo", out=out))
+
+
+def _step(name: str, path: Path) -> ModuleType:
+    known = [module.name for module in pkgutil.iter_modules(steps.__path__)]
+    if name not in known:
+        raise unknown(f"{path} has an unknown key '{name}'", name, [*known, *Header.model_fields])
+    return import_module(f"{steps.__name__}.{name}")
+
+
+def _own_data(file: str | None, dataset: str | None, path: Path) -> Data | None:
+    if not dataset:
+        return beside(path, file)
+    if dataset != "anes96":
+        raise unknown(f"There is no built-in dataset '{dataset}'", dataset, ["anes96"])
+    from statsmodels.datasets import anes96
+
+    return anes96.load_pandas().data

@@ -1,0 +1,31 @@
+"""What the steps of an analysis hand to each other."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from silicon.report import Result
+from silicon.survey import Data, Survey
+
+
+@dataclass
+class State:
+    survey: Survey
+    file: Path  # the analysis file
+    out: Path
+    overrides: dict[str, Any]  # what the user gave on the command line: model, base_url, limit
+    dry_run: bool = False
+    synthetic: list[Data] = field(default_factory=list)  # run folders and tables made so far
+    results: list[Result] = field(default_factory=list)
+
+
+def beside(file: Path, name: str | None) -> str | None:
+    """A path that an analysis file gives starts from that file's folder. A bundled name stays as it is."""
+    return str(file.parent / name) if name and Path(name).suffix else name
+
+
+def names(value: str | Sequence[str] | None) -> list[str]:
+    """Variable names from a list or from "a,b"."""
+    parts = value.split(",") if isinstance(value, str) else value or []
+    return list(dict.fromkeys(part.strip() for part in parts if part.strip()))

@@ -1,0 +1,13 @@
+"""The options of every command that reads a survey."""
+
+from argparse import ArgumentParser
+
+
+def add_survey_options(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("reading the survey (a recognised one needs none of these)")
+    group.add_argument("--instrument", metavar="NAME|FILE", help="what the survey's variables mean")
+    group.add_argument("--id", metavar="COLUMN", help="the respondents' ids")
+    group.add_argument("--weight", metavar="COLUMN", help="the survey weight")
+    group.add_argument("--strata", metavar="COLUMN", help="the sampling strata")
+    group.add_argument("--psu", metavar="COLUMN", help="the primary sampling units")
+    group.add_argument("--unweighted", action="store_true", help="ignore the survey's weights and design")

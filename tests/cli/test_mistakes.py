@@ -1,0 +1,27 @@
+import pytest
+
+
+@pytest.mark.parametrize(
+    ("wrong", "right"),
+    [
+        ({"data": "survy.csv"}, "survey.csv"),
+        ({"--ask": "vot"}, "vote"),
+        ({"--given": "agee"}, "age"),
+        ({"--id": "casid"}, "caseid"),
+        ({"--backstory": "argile"}, "argyle"),
+        ({"--model": "lokal:gpt2"}, "local"),
+        ({"--model": "gpt2"}, "local:gpt2"),
+        ({"--model": "local:HuggingFaceTB/SmolLM2-360M-Instrct"}, "HuggingFaceTB/SmolLM2-360M-Instruct"),
+    ],
+)
+def test_one_sentence_names_the_nearest_match(silicon_cli, tmp_path, monkeypatch, wrong, right):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    (tmp_path / "survey.csv").write_text("caseid,age,vote\n1,30,Red\n2,50,Blue\n")
+    options = {"data": "survey.csv", "--ask": "vote", "--model": "local:gpt2", "--out": "run"} | wrong
+    status, _, error = silicon_cli(
+        "simulate", options.pop("data"), *(each for pair in options.items() for each in pair)
+    )
+    assert status == 2
+    assert error.count("\n") == 1
+    assert f"did you mean '{right}'" in error
