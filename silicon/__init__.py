@@ -7,6 +7,9 @@ __version__ = "0.1.0"
 
 # Loaded on first use, so that `silicon --help` does not wait for pandas.
 _PUBLIC = {
+    "archive": "silicon.analysis.archive",
+    "calibrate": "silicon.analysis.steps.calibrate",
+    "inspect": "silicon.analysis.inspect",
     "compare": "silicon.analysis.steps.compare",
     "demo": "silicon.analysis.run",
     "run": "silicon.analysis.run",

@@ -10,4 +10,6 @@ def add_survey_options(parser: ArgumentParser) -> None:
     group.add_argument("--weight", metavar="COLUMN", help="the survey weight")
     group.add_argument("--strata", metavar="COLUMN", help="the sampling strata")
     group.add_argument("--psu", metavar="COLUMN", help="the primary sampling units")
+    group.add_argument("--replicate-weights", metavar="PATTERN", help="the file's own, such as 'repwt*'")
+    group.add_argument("--replicate-type", metavar="TYPE", help="jk1, jk2, brr, fay:RHO, sdr or bootstrap")
     group.add_argument("--unweighted", action="store_true", help="ignore the survey's weights and design")

@@ -15,6 +15,7 @@ class Request:
     temperature: float = 1.0
     max_tokens: int = 16
     seed: int | None = None  # sets one draw apart from every other
+    stop: tuple[str, ...] = ()  # a local model ends its reply where it writes one of these
 
 
 @dataclass(frozen=True)

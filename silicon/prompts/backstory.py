@@ -14,6 +14,8 @@ DEFAULT = "first-person"
 class Narrator(Protocol):
     """Whatever tells a model who it is."""
 
+    introduction: str  # what a chat message says before the backstory
+
     def tell(self, row: int, item: Item) -> str | None:
         """What the model learns about this respondent before this item. None if they are not to be asked it."""
 
@@ -36,6 +38,8 @@ class Template(Schema):
 
 class Backstory:
     """A sentence per attribute. A missing answer has none, and neither has anything that reveals the item."""
+
+    introduction = "About the person, in their own words: "
 
     def __init__(
         self, survey: Survey, template: str | os.PathLike[str] | None = None, given: Sequence[str] = ()

@@ -16,7 +16,7 @@ class Prompt:
     spellings: dict[str, tuple[str, ...]]  # an option's code -> the replies that choose it, in the order shown
 
 
-def ask(backstory: str, item: Item, *, chat: bool, words: bool) -> Prompt:
+def ask(backstory: str, item: Item, *, chat: bool, words: bool, introduction: str = "") -> Prompt:
     """The prompt for one respondent and item. With `words` the model answers in the option's words, else by letter."""
     stem = item.stem if words else ""
     lines = [item.question or f"What is your {item.name.replace('_', ' ')}?"]
@@ -35,9 +35,9 @@ def ask(backstory: str, item: Item, *, chat: bool, words: bool) -> Prompt:
     else:
         request = "Reply with one number and nothing else." if item.kind == "numeric" else ""
     if chat:
-        introduction = f"About the person, in their own words: {backstory}\n\n" if backstory else ""
+        person = f"{introduction}{backstory}\n\n" if backstory else ""
         question = "\n".join(filter(None, [*lines, request]))
-        return Prompt((("system", INSTRUCTIONS), ("user", introduction + question)), stem, spellings)
+        return Prompt((("system", INSTRUCTIONS), ("user", person + question)), stem, spellings)
     if stem:
         return Prompt((), f"{backstory} {stem}".lstrip(), spellings)
     return Prompt((), "\n".join([f"{backstory}\n\nQuestion: {lines[0]}", *lines[1:], "My answer:"]).lstrip(), spellings)

@@ -73,7 +73,9 @@ def calls(survey: Survey, rows: np.ndarray, condition: Condition, seed: int) -> 
         for item in condition.items:
             if (backstory := condition.narrator.tell(row, item)) is None:
                 continue
-            prompt = ask(backstory, item, chat=model.chat, words=model.scores_words)
+            prompt = ask(
+                backstory, item, chat=model.chat, words=model.scores_words, introduction=condition.narrator.introduction
+            )
             if condition.scores(item):
                 request = Request(prompt.messages, prompt.text, tuple(prompt.spellings.values()))
                 yield Call(person, item, None, prompt, request)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from silicon.errors import InputError, preview, unknown
 from silicon.survey.answers import Answers
-from silicon.survey.design import Design, build_design
+from silicon.survey.design import Design, build_design, with_replicates
 from silicon.survey.files import Data, Table, open_table
 from silicon.survey.instrument import Instrument, ItemDefinition, find_instrument
 from silicon.survey.items import defined_answers, inferred_answers
@@ -25,6 +25,8 @@ class SurveyOptions(TypedDict, total=False):
     strata: str | None
     psu: str | None
     unweighted: bool
+    replicate_weights: str | None
+    replicate_type: str | None
 
 
 @dataclass
@@ -73,7 +75,13 @@ class Survey:
                 "psu": self.options.get("psu") or self.instrument.psu,
             }
             roles = {role: self.table.require(name, f"{role} variable") for role, name in named.items() if name}
-        return build_design(self.ids, dict(zip(roles, self.table.read(list(roles.values())), strict=True)))
+        design = build_design(self.ids, dict(zip(roles, self.table.read(list(roles.values())), strict=True)))
+        pattern = self.options.get("replicate_weights")
+        return (
+            with_replicates(design, self.ids, self.table, pattern, self.options.get("replicate_type"))
+            if pattern
+            else design
+        )
 
     def describe(self) -> dict[str, Any]:
         """What a manifest or a report records about the data."""
