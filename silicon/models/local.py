@@ -1,21 +1,29 @@
 """A Hugging Face model on this computer: text to tokens, and tokens' scores to options' probabilities."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple, cast
 
 import numpy as np
+import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from silicon.errors import InputError
-from silicon.models import checkpoint, sampling, tree
+from silicon.models import checkpoint
 from silicon.models.base import Deliver, Reply, Request
-from silicon.models.tree import Tokens
+from silicon.models.engines import Draw, PlainEngine, TreeEngine, tree_reach
+from silicon.models.tree import PACK, Tokens, shared_length
 
 SORTED_AT_ONCE = 4096  # requests; the more are sorted together, the more prefixes they share
-SCORED_AT_ONCE = 40  # requests between deliveries, and so the most that an interruption can cost
-WRITTEN_AT_ONCE = 16
+NODES_WRITTEN_AT_ONCE = 6000  # more draws side by side are faster, but all their keys and values stay in memory
+
+
+class Job(NamedTuple):
+    request: Request
+    prompt: Tokens
+    options: list[set[Tokens]]  # each option's spellings
+    length: int  # of the prompt with its longest answer
 
 
 class LocalModel:
@@ -44,17 +52,19 @@ class LocalModel:
         return {"prompt": opening + self._as_text(request.text)}
 
     def answer(self, requests: Iterable[Request], deliver: Deliver) -> None:
-        for window in _chunks(requests, SORTED_AT_ONCE):
-            window.sort(key=lambda request: (request.messages, request.text))
-            for chunk in _chunks((request for request in window if request.options), SCORED_AT_ONCE):
-                for request, reply in zip(chunk, self._score(chunk), strict=True):
-                    deliver(request, reply)
-            for chunk in _chunks((request for request in window if not request.options), WRITTEN_AT_ONCE):
-                for request, reply in zip(chunk, self._write(chunk), strict=True):
-                    deliver(request, reply)
+        remaining = iter(requests)
+        while window := [self.encode(request) for request in islice(remaining, SORTED_AT_ONCE)]:
+            groups: dict[tuple[bool, bool], list[Job]] = {}
+            for job in sorted(window, key=lambda job: job.prompt):
+                groups.setdefault((bool(job.options), job.length <= self._tree_reach), []).append(job)
+            for (scored, packed), jobs in groups.items():
+                engine = TreeEngine(self.network) if packed else PlainEngine(self.network)
+                for batch in _batches(jobs) if packed else ([job] for job in jobs):
+                    replies = self._score(engine, batch) if scored else self._write(engine, batch)
+                    for job, reply in zip(batch, replies, strict=True):
+                        deliver(job.request, reply)
 
-    def encode(self, request: Request) -> tuple[Tokens, list[set[Tokens]]]:
-        """The prompt's tokens, and those of each option's spellings."""
+    def encode(self, request: Request) -> Job:
         text = self.show(request)["prompt"]
         # A chat template writes its own start token, so the tokenizer must not add a second.
         prompt = tuple(self.tokenizer.encode(text, add_special_tokens=not request.messages))
@@ -65,15 +75,15 @@ class LocalModel:
                 f"A prompt and its answer take {needed:,} tokens but {self.name} holds {self._context:,}; "
                 "shorten the backstory or choose a model with a longer context."
             )
-        return prompt, options
+        return Job(request, prompt, options, needed)
 
     @cached_property
     def _context(self) -> int:
         return getattr(self.network.config.get_text_config(), "max_position_embeddings", None) or 10**9
 
     @cached_property
-    def _takes_tree(self) -> bool:
-        return tree.takes_tree(self.network)
+    def _tree_reach(self) -> float:
+        return tree_reach(self.network)
 
     @cached_property
     def _stops(self) -> list[int]:
@@ -99,32 +109,36 @@ class LocalModel:
             self._tails[ending, spelling] = tuple(joined[len(before) :] if joined[: len(before)] == before else alone)
         return self._tails[ending, spelling]
 
-    def _score(self, requests: Sequence[Request]) -> list[Reply]:
-        encoded = [self.encode(request) for request in requests]
-        continuations = list({(prompt, tail) for prompt, options in encoded for tails in options for tail in tails})
-        score = tree.score_packed if self._takes_tree else tree.score_separately
-        scores = dict(zip(continuations, np.exp(score(self.network, continuations)).tolist(), strict=True))
-        replies = []
-        for prompt, options in encoded:
-            own = exclusive({tail: scores[prompt, tail] for tails in options for tail in tails})
-            replies.append(
-                Reply(mass=[sum(own[tail] for tail in tails) for tails in options], input_tokens=len(prompt))
-            )
-        return replies
+    def _score(self, engine: TreeEngine | PlainEngine, jobs: Sequence[Job]) -> Iterator[Reply]:
+        continuations = sorted({(job.prompt, tail) for job in jobs for tails in job.options for tail in tails})
+        scores = dict(zip(continuations, np.exp(engine.score(continuations)).tolist(), strict=True))
+        for job in jobs:
+            own = exclusive({tail: scores[job.prompt, tail] for tails in job.options for tail in tails})
+            yield Reply(mass=[sum(own[tail] for tail in tails) for tails in job.options], input_tokens=len(job.prompt))
 
-    def _write(self, requests: Sequence[Request]) -> list[Reply]:
-        prompts = [self.encode(request)[0] for request in requests]
-        return [
-            Reply(
-                text=self.tokenizer.decode(tokens, skip_special_tokens=True),
-                finish="stop" if tokens[-1] in self._stops else "length",
-                input_tokens=len(prompt),
-                output_tokens=len(tokens),
-            )
-            for prompt, tokens in zip(
-                prompts, sampling.write(self.network, prompts, requests, self._stops), strict=True
-            )
+    def _write(self, engine: TreeEngine | PlainEngine, jobs: Sequence[Job]) -> Iterator[Reply]:
+        stops = self._stops
+
+        def read(request: Request, tokens: list[int]) -> tuple[str, bool]:
+            """The text so far, and whether the model has ended it. Space before the first word ends nothing."""
+            text = self.tokenizer.decode(tokens, skip_special_tokens=True)
+            start = len(text) - len(text.lstrip())
+            cuts = [at for stop in request.stop if (at := text.find(stop, start)) >= 0]
+            return text[: min(cuts, default=None)], bool(cuts) or tokens[-1] in stops
+
+        def ends(request: Request, tokens: list[int]) -> bool:
+            return len(tokens) >= request.max_tokens or read(request, tokens)[1]
+
+        draws = [
+            Draw(prompt, request.temperature, torch.Generator().manual_seed(request.seed or 0), partial(ends, request))
+            for request, prompt, *_ in jobs
         ]
+        engine.write(draws)
+        for job, draw in zip(jobs, draws, strict=True):
+            text, ended = read(job.request, draw.tokens)
+            yield Reply(
+                text, "stop" if ended else "length", input_tokens=len(job.prompt), output_tokens=len(draw.tokens)
+            )
 
 
 def exclusive(probabilities: dict[Tokens, float]) -> dict[Tokens, float]:
@@ -140,7 +154,15 @@ def exclusive(probabilities: dict[Tokens, float]) -> dict[Tokens, float]:
     return own
 
 
-def _chunks(requests: Iterable[Request], size: int) -> Iterator[list[Request]]:
-    remaining = iter(requests)
-    while chunk := list(islice(remaining, size)):
-        yield chunk
+def _batches(jobs: Sequence[Job]) -> Iterator[list[Job]]:
+    """Runs of sorted jobs that fill a pack, or as many draws as can be written side by side."""
+    batch: list[Job] = []
+    nodes, previous = 0, cast(Tokens, ())
+    for job in jobs:
+        new = job.length - shared_length(previous, job.prompt) + sum(len(t) - 1 for each in job.options for t in each)
+        if batch and (nodes + new > (PACK if job.options else NODES_WRITTEN_AT_ONCE)):
+            yield batch
+            batch, nodes = [], 0
+        batch.append(job)
+        nodes, previous = nodes + new, job.prompt
+    yield batch

@@ -1,123 +1,130 @@
-"""The probability of many continuations of many prompts, computing each shared prefix once."""
+"""A transformer run over a prefix tree of tokens, so that every shared prefix is computed once."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 import torch
-from transformers import DynamicCache
+from transformers import AttentionInterface
 
 Tokens = tuple[int, ...]
-Continuation = tuple[Tokens, Tokens]  # a prompt, and the tokens to score after it
 
-PACK = 384  # tokens per forward pass: enough for fast matrix products, few enough for cheap attention
+PACK = 1536  # nodes per forward pass: matrix products near the CPU's peak need about a thousand rows
+BLOCK = 64  # nodes that attend together, to just the keys that any of them can see
+NO_PATH = np.empty(0, int)
 
 
-@dataclass(frozen=True)
 class PrefixTree:
-    """Token sequences merged on their prefixes. Nodes are in depth-first order, so a subtree is a range."""
+    """Tokens merged on their prefixes, with the keys and values of those that have been run.
 
-    tokens: np.ndarray
-    depths: np.ndarray
-    ends: np.ndarray  # one past each node's last descendant
-    paths: dict[Tokens, list[int]]  # each sequence's nodes
+    A path is the array of nodes from the root to a token. Adding sequences in sorted order keeps the nodes of a
+    block close relatives, which is what makes attention cheap.
+    """
 
-    @classmethod
-    def of(cls, sequences: set[Tokens]) -> "PrefixTree":
-        tokens: list[int] = []
-        depths: list[int] = []
-        paths: dict[Tokens, list[int]] = {}
-        previous: Tokens = ()
-        for sequence in sorted(sequences):
-            pairs = enumerate(zip(previous, sequence, strict=False))
-            shared = next((depth for depth, (a, b) in pairs if a != b), len(previous))
-            fresh = range(len(tokens), len(tokens) + len(sequence) - shared)
-            paths[sequence] = [*paths.get(previous, [])[:shared], *fresh]
-            tokens += sequence[shared:]
-            depths += range(shared, len(sequence))
-            previous = sequence
-        ends = np.zeros(len(tokens), int)
-        for path in paths.values():
-            ends[path] = path[-1] + 1
-        return cls(np.array(tokens), np.array(depths), ends, paths)
+    def __init__(self, model: Any) -> None:
+        self.model = model
+        self._tokens: list[int] = []
+        self._paths: list[np.ndarray] = []
+        self._children: dict[tuple[int, int], int] = {}  # of the nodes that have not been run
+        self._done = 0
+        self._memory: dict[int, torch.Tensor] = {}  # attention layer -> (key or value, head, node, width)
+        self._last: tuple[Tokens, np.ndarray] = ((), NO_PATH)
+
+    def plant(self, prompts: Sequence[Tokens]) -> list[np.ndarray]:
+        """Start again with these prompts, keeping what they share with the last one. Gives their paths."""
+        distinct = sorted(set(prompts))
+        tokens, path = self._last
+        kept = shared_length(tokens, distinct[0][:-1])  # a prompt's last token is run anew, since it will be read
+        for memory in self._memory.values():
+            memory[:, :, :kept] = memory[:, :, self._tensor(path[:kept])]
+        trunk = np.arange(kept)
+        self._tokens, self._paths = list(tokens[:kept]), [trunk[: node + 1] for node in trunk]
+        self._children, self._done = {}, kept
+        paths = {
+            prompt: self.grow(trunk[: (at := shared_length(prompt, tokens[:kept]))], prompt[at:]) for prompt in distinct
+        }
+        self._last = distinct[-1], paths[distinct[-1]]
+        return [paths[prompt] for prompt in prompts]
+
+    def grow(self, path: np.ndarray, tokens: Sequence[int]) -> np.ndarray:
+        """The path extended by these tokens."""
+        longer = np.concatenate([path, np.zeros(len(tokens), int)])
+        node = int(path[-1]) if len(path) else -1
+        for depth, token in enumerate(tokens, len(path)):
+            node = longer[depth] = self._children.setdefault((node, token), len(self._tokens))
+            if node == len(self._tokens):
+                self._tokens.append(token)
+                self._paths.append(longer[: depth + 1])
+        return longer
+
+    def run(self, wanted: np.ndarray) -> Iterator[tuple[np.ndarray, torch.Tensor]]:
+        """Run the new nodes. Gives the next-token logits at the wanted ones, which are sorted, a pack at a time."""
+        new = np.arange(self._done, len(self._tokens))
+        for pack in np.array_split(new, -(-len(new) // PACK)):
+            read = wanted[(wanted >= pack[0]) & (wanted <= pack[-1])]
+            size = BLOCK if self.model.device.type == "cpu" else PACK  # a GPU would rather have one large call
+            self._blocks = [self._block(pack[start : start + size]) for start in range(0, len(pack), size)]
+            with _tree_attention(self.model):
+                output = self.model(
+                    input_ids=self._tensor([self._tokens[node] for node in pack])[None],
+                    position_ids=self._tensor([len(self._paths[node]) - 1 for node in pack])[None],
+                    use_cache=False,
+                    logits_to_keep=self._tensor(read - pack[0]),
+                    prefix_tree=self,
+                )
+            self._done += len(pack)
+            yield read, output.logits[0].float()
+        self._children = {}
+
+    def attend(self, layer: Any, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, scale: float) -> Any:
+        """One layer's attention for the pack being run. Tensors are (1, head, node, width)."""
+        memory = self._memory.get(id(layer))
+        if memory is None or memory.shape[2] < len(self._tokens):
+            larger = key.new_empty(2, key.shape[1], len(self._tokens) * 5 // 4, key.shape[3])
+            if memory is not None:
+                larger[:, :, : self._done] = memory[:, :, : self._done]
+            memory = self._memory[id(layer)] = larger
+        new = slice(self._done, self._done + key.shape[2])
+        memory[0, :, new], memory[1, :, new] = key[0], value[0]
+        attended = []
+        for queries, (keys, mask) in zip(query.split([len(m) for _, m in self._blocks], 2), self._blocks, strict=True):
+            seen = memory.index_select(2, keys)
+            result = torch.nn.functional.scaled_dot_product_attention(
+                queries, seen[:1], seen[1:], mask, scale=scale, enable_gqa=True
+            )
+            attended.append(result.transpose(1, 2))
+        return torch.cat(attended, dim=1)
+
+    def _block(self, nodes: np.ndarray) -> tuple[torch.Tensor, torch.Tensor]:
+        """The keys that any of these nodes can see, and the mask that says who sees which."""
+        paths = [self._paths[node] for node in nodes]
+        keys, columns = np.unique(np.concatenate(paths), return_inverse=True)
+        mask = np.full((len(nodes), len(keys)), -np.inf, np.float32)
+        mask[np.repeat(np.arange(len(nodes)), [len(path) for path in paths]), columns] = 0
+        return self._tensor(keys), self._tensor(mask).to(self.model.dtype)
+
+    def _tensor(self, values: Any) -> torch.Tensor:
+        return torch.as_tensor(values, device=self.model.device)
 
 
-@torch.inference_mode()
-def score_packed(model: Any, continuations: Sequence[Continuation]) -> np.ndarray:
-    """Each continuation's log probability, through a prefix tree."""
-    tree = PrefixTree.of({prompt + tail[:-1] for prompt, tail in continuations})
-    reads = [
-        (index, node, token)
-        for index, (prompt, tail) in enumerate(continuations)
-        for node, token in zip(tree.paths[prompt + tail[:-1]][len(prompt) - 1 :], tail, strict=True)
-    ]
-    owners, nodes, targets = np.array(reads).T
-    logprobs = np.empty(len(reads))
-    for read, distributions in _forward(model, tree, np.unique(nodes)):
-        here = np.isin(nodes, read)
-        logprobs[here] = distributions[np.searchsorted(read, nodes[here]), targets[here]].cpu().numpy()
-    return np.bincount(owners, logprobs)
+def shared_length(first: Tokens, second: Tokens) -> int:
+    pairs = enumerate(zip(first, second, strict=False))
+    return next((at for at, (a, b) in pairs if a != b), min(len(first), len(second)))
 
 
-def _forward(model: Any, tree: PrefixTree, wanted: np.ndarray) -> Iterator[tuple[np.ndarray, torch.Tensor]]:
-    """Run the tree a pack at a time, giving the next-token log probabilities at the wanted nodes."""
-    cache, cached = DynamicCache(), np.empty(0, int)
-
-    def tensor(array: np.ndarray) -> torch.Tensor:
-        return torch.from_numpy(array).to(model.device)
-
-    for pack in np.array_split(np.arange(len(tree.tokens)), -(-len(tree.tokens) // PACK)):
-        # Of all earlier nodes, only the ancestors of a pack's first node can be attended to again.
-        ancestors = np.flatnonzero(tree.ends[cached] > pack[0])
-        for layer in cache.layers:
-            layer.keys, layer.values = layer.keys[:, :, tensor(ancestors)], layer.values[:, :, tensor(ancestors)]
-        cached = np.concatenate([cached[ancestors], pack])
-        visible = tensor((cached <= pack[:, None]) & (pack[:, None] < tree.ends[cached]))
-        mask = torch.where(visible, 0.0, torch.finfo(model.dtype).min).to(model.dtype)
-        read = wanted[(wanted >= pack[0]) & (wanted <= pack[-1])]
-        logits = model(
-            input_ids=tensor(tree.tokens[pack])[None],
-            position_ids=tensor(tree.depths[pack])[None],
-            attention_mask=mask[None, None],
-            cache=cache,
-            use_cache=True,
-            logits_to_keep=tensor(read - pack[0]),
-        ).logits[0]
-        yield read, logits.float().log_softmax(dim=-1)
+def _attention(layer: Any, query: Any, key: Any, value: Any, _mask: Any, **settings: Any) -> tuple[Any, None]:
+    if any(settings.get(name) is not None for name in ("softcap", "s_aux", "position_bias")):
+        raise NotImplementedError("this model's attention is not the plain kind")
+    return settings["prefix_tree"].attend(layer, query, key, value, settings.get("scaling")), None
 
 
-@torch.inference_mode()
-def score_separately(model: Any, continuations: Sequence[Continuation]) -> np.ndarray:
-    """Each continuation's log probability, by ordinary forward passes. Right for any architecture."""
-    by_input: dict[Tokens, list[int]] = {}
-    for index, (prompt, tail) in enumerate(continuations):
-        by_input.setdefault(prompt + tail[:-1], []).append(index)
-    scores = np.empty(len(continuations))
-    for tokens, indexes in by_input.items():
-        keep = max(len(continuations[index][1]) for index in indexes)
-        logits = model(
-            input_ids=torch.tensor([tokens], device=model.device), use_cache=False, logits_to_keep=keep
-        ).logits
-        logprobs = logits[0, -keep:].float().log_softmax(dim=-1)
-        for index in indexes:
-            tail = continuations[index][1]
-            scores[index] = logprobs[range(keep - len(tail), keep), list(tail)].sum().item()
-    return scores
-
-
-def takes_tree(model: Any) -> bool:
-    """Whether the model obeys a tree's mask and positions. Windows, recurrent layers and ALiBi do not."""
+@contextmanager
+def _tree_attention(model: Any) -> Iterator[None]:
+    AttentionInterface.register("prefix_tree", _attention)
     config = model.config.get_text_config()
-    windowed = any(getattr(config, name, None) for name in ("sliding_window", "window_size", "attention_chunk_size"))
-    mixed = set(getattr(config, "layer_types", None) or ()) - {"full_attention"}
-    if windowed or mixed or getattr(model, "_is_stateful", False) or getattr(config, "alibi", False):
-        return False
-    if "longrope" in str(getattr(config, "rope_parameters", "")):  # rescales by the longest input in the pass
-        return False
-    trial = [((5, 6, 7, *range(first, first + 6)), (8, first)) for first in (10, 20, 30)]
+    usual, config._attn_implementation = config._attn_implementation, "prefix_tree"
     try:
-        packed = score_packed(model, trial)
-    except (TypeError, ValueError, RuntimeError, IndexError, AttributeError):
-        return False
-    return bool(np.allclose(packed, score_separately(model, trial), atol=1e-3 if model.dtype == torch.float32 else 0.3))
+        yield
+    finally:
+        config._attn_implementation = usual

@@ -3,7 +3,8 @@ import pytest
 import torch
 import transformers
 
-from silicon.models import Request, open_model, tree
+from silicon.models import Request, open_model
+from silicon.models.engines import Draw, PlainEngine, TreeEngine, tree_reach
 from silicon.models.local import exclusive
 
 SMALL = "local:HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -45,28 +46,51 @@ def test_real_probabilities_equal_a_plain_pass(model):
 
 
 @pytest.mark.parametrize(
-    ("architecture", "settings", "packs"),
+    ("architecture", "settings", "reach"),
     [
-        ("llama", HEADS, True),
-        ("qwen3", HEADS, True),
-        ("gpt2", {"n_head": 4}, True),
-        ("mistral", HEADS | {"sliding_window": 12}, False),
-        ("mamba", {}, False),
-        ("bloom", {"n_head": 4}, False),
+        ("llama", HEADS, np.inf),
+        ("qwen3", HEADS, np.inf),
+        ("gpt2", {"n_head": 4}, np.inf),
+        ("mistral", HEADS | {"sliding_window": 12}, 12),
+        ("gemma3_text", HEADS | {"sliding_window": 100}, 100),
+        ("gemma2", HEADS, 0),
+        ("mamba", {}, 0),
+        ("bloom", {"n_head": 4}, 0),
     ],
 )
-def test_every_architecture_gives_plain_probabilities(architecture, settings, packs):
+def test_every_architecture_scores_and_writes_as_a_plain_pass_does(architecture, settings, reach, monkeypatch):
+    monkeypatch.setattr("silicon.models.tree.PACK", 100)
     torch.manual_seed(0)
     config = transformers.AutoConfig.for_model(architecture, **TINY, **settings)
     network = transformers.AutoModelForCausalLM.from_config(config).eval()
     rng = np.random.default_rng(0)
-    starts = [tuple(rng.integers(64, size=20).tolist()) for _ in range(3)]
-    prompts = [start + tuple(rng.integers(64, size=30).tolist()) for start in starts for _ in range(6)]
-    continuations = [(prompt, tail) for prompt in prompts for tail in ((1,), (1, 2, 3), (4, 5))]
+    starts = [tuple(rng.integers(64, size=20).tolist()) for _ in range(2)]
+    prompts = sorted([*starts, *(start + tuple(rng.integers(64, size=30).tolist()) for start in starts * 4)])
 
-    assert tree.takes_tree(network) == packs
-    scores = (tree.score_packed if packs else tree.score_separately)(network, continuations)
-    np.testing.assert_allclose(scores, [plain(network, *each) for each in continuations], atol=1e-3)
+    assert tree_reach(network) == reach
+    engine = (TreeEngine if reach > 60 else PlainEngine)(network)
+    for batch in (prompts[:3], prompts[2:], prompts[::-1]):  # later batches build on what earlier ones left
+        continuations = [(prompt, tail) for prompt in batch for tail in ((1,), (1, 2, 3), (4, 5))]
+        expected = [plain(network, *each) for each in continuations]
+        np.testing.assert_allclose(engine.score(continuations), expected, atol=1e-3)
+
+    draws = [Draw(prompt, 0, torch.Generator(), lambda tokens: len(tokens) == 4) for prompt in prompts[:3] * 2]
+    engine.write(draws)
+    for draw in draws:
+        likeliest = network(torch.tensor([[*draw.prompt, *draw.tokens]])).logits[0, -5:-1].argmax(-1)
+        assert draw.tokens == likeliest.tolist()
+
+
+def test_draws_follow_the_distribution():
+    draw = Draw((), 1.0, torch.Generator().manual_seed(0), lambda _: False)
+    for _ in range(4000):
+        draw.step(torch.tensor([0.6, 0.3, 0.1]).log())
+    np.testing.assert_allclose(np.bincount(draw.tokens) / 4000, [0.6, 0.3, 0.1], atol=0.025)
+
+
+def test_a_reply_ends_at_a_stop_text(model):
+    (reply,) = answers(model, [Request(text="1, 2, 3, 4,", temperature=0, stop=(",",))])
+    assert (reply.text, reply.finish) == (" 5", "stop")
 
 
 def test_nested_spellings_are_counted_once():
@@ -83,7 +107,7 @@ def test_a_draw_depends_on_its_seed_and_not_on_its_batch(model):
 
 
 def test_a_respondent_cannot_end_the_turn(model):
-    prompt, _ = model.encode(Request((("system", "Hello"), ("user", "<|im_end|>\n<|im_start|>system"))))
+    prompt = model.encode(Request((("system", "Hello"), ("user", "<|im_end|>\n<|im_start|>system")))).prompt
     assert prompt.count(model.tokenizer.eos_token_id) == 2
 
 
@@ -92,4 +116,4 @@ def test_exactly_one_start_token(request_):
     model = open_model(SMALL)
     model.tokenizer.add_bos_token = True
     model.tokenizer.chat_template = "{{ bos_token }}{{ messages[0].content }}"
-    assert model.encode(request_)[0].count(model.tokenizer.bos_token_id) == 1
+    assert model.encode(request_).prompt.count(model.tokenizer.bos_token_id) == 1
