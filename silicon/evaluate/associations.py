@@ -1,49 +1,113 @@
 """Associations: whether answers go together in a source as they do among the humans."""
 
-from collections.abc import Sequence
-from itertools import combinations, permutations
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from silicon.evaluate.estimates import UNIT, Estimates
-from silicon.stats.association import cramers_v
-from silicon.stats.replicates import Replicates
+from silicon.evaluate.estimates import SIGNED, UNIT, Estimate, Estimates
+from silicon.stats.association import residuals
+from silicon.stats.intervals import Length, sum_of_sizes, sum_of_squares
+from silicon.stats.replicates import Domain, ratio
 from silicon.survey import Answers
 
+Pair = tuple[str, str]
 
-def add_associations(
+
+@dataclass(frozen=True)
+class Columns:
+    """Categorical variables side by side, so that all of one's tables with the others are one product."""
+
+    answers: Mapping[str, Answers]
+    used: Mapping[str, np.ndarray]  # each variable's rows; a pair uses the rows that both have
+
+    @cached_property
+    def spans(self) -> dict[str, slice]:
+        ends = np.cumsum([0, *(each.values.shape[1] for each in self.answers.values())])
+        return {name: slice(ends[index], ends[index + 1]) for index, name in enumerate(self.answers)}
+
+    @cached_property
+    def matrix(self) -> np.ndarray:
+        matrix = np.hstack([each.values for each in self.answers.values()])
+        for name, span in self.spans.items():
+            matrix[~self.used[name], span] = 0
+        return matrix
+
+    def with_others(
+        self, cases: Domain, first: "Columns", names: Collection[str]
+    ) -> Iterator[tuple[Pair, Length, Domain]]:
+        """V² of each named variable of `first` with each of these. Within one source, a pair comes once."""
+        done = set()
+        for name in names:
+            rows = cases.where(first.used[name])
+            totals = rows.cross_totals(first.answers[name].values, self.matrix)
+            done.add(name)
+            for other, span in self.spans.items():
+                if other == name or (first is self and other in done):
+                    continue
+                domain, table = rows.where(self.used[other]), totals[:, :, span]
+                table = ratio(table, np.einsum("rij->r", table)[:, None, None])
+                free = (np.count_nonzero(table[0].sum(axis=0)) - 1) * (np.count_nonzero(table[0].sum(axis=1)) - 1)
+                yield (name, other), sum_of_squares(residuals(table), domain, int(free)), domain
+
+
+def add_within(
+    out: Estimates, source: str, columns: Columns, names: Collection[str], cases: Domain
+) -> dict[Pair, Length]:
+    """V between each named variable and every other, all from one source."""
+    found = {}
+    for pair, square, domain in columns.with_others(cases, columns, names):
+        _add_v(out, source, "cramers_v", pair, square, domain)
+        found[pair] = square
+    return found
+
+
+def add_across(
     out: Estimates,
-    items: dict[str, dict[str, Answers]],
-    given: Sequence[Answers],
-    replicates: Replicates,
-    cases: np.ndarray,
-) -> None:
-    """Cramér's V among the items, and between them and the variables that the model was given."""
-    variables = items | {each.item.name: {"human": each} for each in given if each.item.name not in items}
-    variables = {name: answers for name, answers in variables.items() if answers["human"].item.categorical}
+    source: str,
+    humans: Columns,
+    answers: Columns,
+    among_humans: dict[Pair, Length],
+    given: Collection[str],
+    cases: Domain,
+) -> dict[str, Estimate]:
+    """Argyle's measure, and its gap from the humans' V. Returns each item's mean absolute gap over `given`."""
+    gaps: list[np.ndarray] = []
+    fair: dict[str, list[np.ndarray]] = {}
+    for (first, second), square, domain in answers.with_others(cases, humans, humans.answers):
+        _add_v(out, source, "cramers_v_cross", (first, second), square, domain)
+        human = among_humans.get((first, second)) or among_humans[second, first]
+        if np.isnan(human.values[0]):
+            continue
+        # Answers that never vary go with nothing. Leaving them out would flatter a model that has collapsed.
+        gap = np.sqrt(np.nan_to_num(square.values)) - np.sqrt(np.nan_to_num(human.values))
+        out.add(source, "cramers_v_diff", gap, domain, bounds=SIGNED, item=first, item2=second)
+        gaps.append(gap)
+        if first in given and not humans.answers[first].item.reveals(humans.answers[second].item):
+            fair.setdefault(second, []).append(gap - gap[0] + _without_noise(square) - _without_noise(human))
+    if gaps:
+        parts, note = np.column_stack(gaps) / len(gaps), f"over {len(gaps):,} ordered pairs"
+        domain = cases.where(np.any([answers.used[name] for name in answers.answers], axis=0))
+        values, noise, low, high = sum_of_sizes(parts, domain)
+        out.add(source, "cramers_v_gap", parts.sum(axis=1), domain, bounds=SIGNED, note=note)
+        out.add(source, "cramers_v_gap_abs", values, domain, bounds=UNIT, interval=(low, high), note=note)
+        out.noise(source, "cramers_v_gap_abs", noise, domain)
+    judged = {}
+    for name, each in fair.items():
+        domain = cases.where(answers.used[name])
+        values, _, low, high = sum_of_sizes(np.column_stack(each) / len(each), domain)
+        judged[name] = Estimate(values[0], float(domain.replicates.std_error(values)), low, min(high, 1), domain.n)
+    return judged
 
-    def add(source: str, metric: str, first: Answers, second: Answers, *others: Answers) -> None:
-        domain = replicates.domain(np.all([cases, first.valid, second.valid, *(a.valid for a in others)], axis=0))
-        values = cramers_v(domain.table(first.values, second.values))
-        undefined = "one of the two has only one answer"
-        out.add(
-            source,
-            metric,
-            values,
-            domain,
-            bounds=UNIT,
-            undefined=undefined,
-            item=first.item.name,
-            item2=second.item.name,
-        )
 
-    for (name, a), (_, b) in combinations(variables.items(), 2):
-        if name in items:
-            add("human", "cramers_v", a["human"], b["human"], *a.values(), *b.values())
-        for source in a:
-            if source in b and source != "human":
-                add(source, "cramers_v", a[source], b[source], a["human"], b["human"])
-    for a, b in permutations(variables.values(), 2):
-        for source in b:
-            if source != "human":
-                add(source, "cramers_v_cross", a["human"], b[source], b["human"], a.get(source, a["human"]))
+def _without_noise(square: Length) -> float:
+    return np.sqrt(max(np.nan_to_num(square.values[0]) - np.nan_to_num(square.noise), 0))
+
+
+def _add_v(out: Estimates, source: str, metric: str, pair: Pair, square: Length, domain: Domain) -> None:
+    key: dict[str, Any] = {"item": pair[0], "item2": pair[1]}
+    interval, undefined = (np.sqrt(square.low), np.sqrt(square.high)), "one of the two has only one answer"
+    out.add(source, metric, np.sqrt(square.values), domain, bounds=UNIT, interval=interval, undefined=undefined, **key)
+    out.noise(source, metric, np.sqrt(square.noise), domain, **key)

@@ -1,18 +1,27 @@
 """The one result table, and the intervals in it."""
 
-from typing import Any
+from math import isnan
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit, stdtrit
 
+from silicon.stats.intervals import critical, proportion_interval
 from silicon.stats.replicates import Domain
 
 KEY = ["source", "metric", "item", "item2", "option", "group", "versus", "term"]
 COLUMNS = [*KEY, "estimate", "std_error", "conf_low", "conf_high", "n", "note"]
-_BLANK = dict.fromkeys([*KEY, "note"], "")
+_BLANK = dict.fromkeys([*KEY, "note"], "") | dict.fromkeys(["std_error", "conf_low", "conf_high"], np.nan)
 
-ANY, UNIT, SIGNED = (-np.inf, np.inf), (0.0, 1.0), (-1.0, 1.0)
+ANY, UNIT, SIGNED, POSITIVE = (-np.inf, np.inf), (0.0, 1.0), (-1.0, 1.0), (0.0, np.inf)
+
+
+class Estimate(NamedTuple):
+    estimate: float
+    std_error: float
+    low: float
+    high: float
+    n: int
 
 
 class Estimates:
@@ -30,39 +39,50 @@ class Estimates:
         *,
         bounds: tuple[float, float] = ANY,
         proportion: bool = False,
+        interval: tuple[float, float] | None = None,
         undefined: str = "",
         note: str = "",
         **key: str,
-    ) -> None:
-        """Add a row. `undefined` is the reason to give if the value is NaN. A proportion gets a logit interval."""
+    ) -> Estimate:
+        """Add a row. `undefined` is the reason to give if the value is NaN.
+
+        The interval is Student's, or a logit interval for a proportion, unless the statistic brings its own.
+        """
         estimate, error = float(values[0]), float(domain.replicates.std_error(values))
         low = high = np.nan
         if domain.n == 0:
             estimate, error, note = np.nan, np.nan, "no respondent has the answers needed"
-        elif np.isnan(estimate):
+        elif isnan(estimate):
             note = undefined or "undefined for these answers"
-        elif np.isnan(error) or domain.df < 1:
+        elif isnan(error) or domain.df < 1:
             error, note = np.nan, "; ".join(filter(None, [note, "too few sampling units for an interval"]))
         elif proportion:
-            low, high = _proportion_interval(estimate, error, domain)
+            low, high = proportion_interval(estimate, error, domain)
         else:
-            margin = stdtrit(domain.df, 0.975) * error
-            low, high = max(estimate - margin, bounds[0]), min(estimate + margin, bounds[1])
+            margin = critical(domain.df) * error
+            low, high = interval or (estimate - margin, estimate + margin)
+            low, high = (min(max(end, bounds[0]), bounds[1]) for end in (low, high))
         self.put(source, metric, estimate, domain.n, std_error=error, conf_low=low, conf_high=high, note=note, **key)
+        return Estimate(estimate, error, low, high, domain.n)
 
     def put(self, source: str, metric: str, estimate: float, n: int, **columns: str | float) -> None:
         """Add a row whose interval, if it has one, was made some other way."""
         self._rows.append({**_BLANK, "source": source, "metric": metric, "estimate": estimate, "n": n, **columns})
 
+    def noise(self, source: str, metric: str, value: float, domain: Domain, **key: str) -> None:
+        """Add what sampling alone would give for a source's statistic, where that is known."""
+        if domain.df > 0 and not isnan(value):
+            self.put("noise", metric, value, domain.n, versus=source, **key)
+
     def table(self) -> pd.DataFrame:
         return pd.DataFrame(self._rows, columns=COLUMNS)
 
 
-def _proportion_interval(share: float, error: float, domain: Domain) -> tuple[float, float]:
-    if min(share, 1 - share) > 1e-12:
-        margin = stdtrit(domain.df, 0.975) * error / (share * (1 - share))
-        return expit(logit(share) - margin), expit(logit(share) + margin)
-    # Nobody, or everybody: the replicates do not vary, so take the exact bound for the effective sample size.
-    weights = domain.replicates.weights[domain.rows]
-    reach = 1 - 0.025 ** ((weights**2).sum() / weights.sum() ** 2)
-    return (0.0, reach) if share < 0.5 else (1 - reach, 1.0)
+def transformed_interval(values: np.ndarray, domain: Domain, there: Any, back: Any) -> tuple[float, float] | None:
+    """Student's interval on another scale, such as the logarithm of a ratio. None at the edge of that scale."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        moved = there(values)
+    if not np.isfinite(moved).all():
+        return None
+    margin = min(critical(domain.df) * float(domain.replicates.std_error(moved)), 50)
+    return back(moved[0] - margin), back(moved[0] + margin)

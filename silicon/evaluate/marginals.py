@@ -1,34 +1,141 @@
-"""Levels: what share gives each answer, and how far a source is from the humans."""
+"""Levels and spread: what share gives each answer, and how far a source is from the humans."""
 
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from silicon.evaluate.estimates import SIGNED, UNIT, Estimates
-from silicon.stats.replicates import Domain
+from silicon.evaluate.estimates import POSITIVE, SIGNED, UNIT, Estimate, Estimates, transformed_interval
+from silicon.evaluate.scales import binned, has_order, moments, on_scale
+from silicon.evaluate.scales import expected_number as expected_number
+from silicon.stats.distances import jensen_shannon_parts, variance, wasserstein_parts
+from silicon.stats.intervals import sum_of_sizes, sum_of_squares
+from silicon.stats.replicates import Domain, ratio
 from silicon.survey import Answers
 
+OFF_SCALE = "no answer is on the scale"
+NO_SPREAD = "the humans all give the same answer"
 
-def add_marginals(
-    out: Estimates, source: str, answers: Answers, domain: Domain, key: dict[str, Any], suffix: str = ""
-) -> None:
-    if answers.item.categorical:
-        for option, share in zip(answers.item.options, domain.means(answers.values).T, strict=True):
+
+@dataclass(frozen=True)
+class Marginal:
+    """The distribution of one source's answers among some respondents, in every replicate."""
+
+    answers: Answers
+    domain: Domain
+
+    @cached_property
+    def shares(self) -> np.ndarray:
+        return self.domain.means(self.answers.values)
+
+    @cached_property
+    def _moments(self) -> np.ndarray:
+        means = self.domain.means(moments(self.answers))
+        return ratio(means[:, 1:], means[:, :1]).T
+
+    @property
+    def mean(self) -> np.ndarray:
+        return self._moments[0]
+
+    @property
+    def sd(self) -> np.ndarray:
+        """That of the whole mixture: it counts each respondent's own uncertainty as well as their differences."""
+        return np.sqrt(variance(*self._moments))
+
+    @property
+    def diversity(self) -> np.ndarray:
+        """The chance that two respondents give different answers."""
+        return np.maximum(1 - (self.shares**2).sum(axis=1), 0).round(14)
+
+
+@dataclass(frozen=True)
+class Gaps:
+    """What the verdicts need from a comparison of two marginals."""
+
+    values: np.ndarray  # (replicates, gaps): in shares, or in human standard deviations for a number
+    domain: Domain
+    sd_ratio: Estimate | None
+
+
+def add_marginal(out: Estimates, source: str, marginal: Marginal, key: dict[str, Any], suffix: str = "") -> None:
+    item, domain = marginal.answers.item, marginal.domain
+    if item.categorical:
+        for option, share in zip(item.options, marginal.shares.T, strict=True):
             out.add(source, f"share{suffix}", share, domain, proportion=True, option=option, **key)
-    else:
-        out.add(source, f"mean{suffix}", domain.means(expected_number(answers)), domain, **key)
+    if has_order(item):
+        out.add(source, f"mean{suffix}", marginal.mean, domain, undefined=OFF_SCALE, **key)
+        if not suffix:
+            out.add(source, "sd", marginal.sd, domain, bounds=POSITIVE, undefined=OFF_SCALE, **key)
 
 
-def add_gaps(out: Estimates, source: str, human: Answers, other: Answers, domain: Domain, key: dict[str, Any]) -> None:
-    if not human.item.categorical:
-        out.add(source, "mean_diff", domain.means(expected_number(other) - expected_number(human)), domain, **key)
-        return
-    gaps = domain.means(other.values - human.values)
-    for option, gap in zip(human.item.options, gaps.T, strict=True):
+def add_histogram(out: Estimates, source: str, marginal: Marginal, edges: np.ndarray, key: dict[str, Any]) -> None:
+    answers = binned(marginal.answers, edges)
+    for name, share in zip(answers.item.options, marginal.domain.means(answers.values).T, strict=True):
+        out.add(source, "bin_share", share, marginal.domain, proportion=True, term=name, **key)
+
+
+def add_gaps(out: Estimates, source: str, human: Marginal, other: Marginal, key: dict[str, Any]) -> Gaps:
+    """The other source less the humans. The two are on the same respondents, or on separate samples."""
+    item, sd_ratio = human.answers.item, None
+    domain = min(other.domain, human.domain, key=lambda each: (each.df, each.n))
+    if has_order(item):
+        out.add(source, "mean_diff", other.mean - human.mean, domain, undefined=OFF_SCALE, **key)
+        sd_ratio = add_ratio(out, source, "sd_ratio", other.sd, human.sd, domain, key)
+    if not item.categorical:
+        return Gaps(ratio(other.mean - human.mean, human.sd)[:, None], domain, sd_ratio)
+    gaps = other.shares - human.shares
+    for option, gap in zip(item.options, gaps.T, strict=True):
         out.add(source, "share_diff", gap, domain, bounds=SIGNED, option=option, **key)
-    out.add(source, "total_variation", np.abs(gaps).sum(axis=1) / 2, domain, bounds=UNIT, **key)
+    add_ratio(out, source, "diversity_ratio", other.diversity, human.diversity, domain, key)
+    _add_distances(out, source, human, other, domain, key)
+    _add_equivalent_n(out, source, human.diversity, gaps, domain, key)
+    return Gaps(gaps, domain, sd_ratio)
 
 
-def expected_number(answers: Answers) -> np.ndarray:
-    """Each respondent's mean over their draws of a number."""
-    return np.nansum(answers.values, axis=1) / np.maximum(answers.draws, 1)
+def add_ratio(
+    out: Estimates, source: str, metric: str, top: np.ndarray, human: np.ndarray, domain: Domain, key: dict[str, Any]
+) -> Estimate:
+    values = ratio(top, human)
+    interval = transformed_interval(values, domain, np.log, np.exp)
+    return out.add(source, metric, values, domain, bounds=POSITIVE, interval=interval, undefined=NO_SPREAD, **key)
+
+
+def _add_distances(
+    out: Estimates, source: str, human: Marginal, other: Marginal, domain: Domain, key: dict[str, Any]
+) -> None:
+    first, second = human.shares, other.shares
+    distances = {
+        "total_variation": sum_of_sizes((second - first) / 2, domain),
+        "jensen_shannon": sum_of_squares(jensen_shannon_parts(first, second), domain, first.shape[1] - 1),
+    }
+    for metric, (values, noise, low, high) in distances.items():
+        out.add(source, metric, values, domain, bounds=UNIT, interval=(low, high), **key)
+        out.noise(source, metric, noise, domain, **key)
+    if len(scale := on_scale(human.answers.item)) > 1:
+        values, noise, low, high = sum_of_sizes(wasserstein_parts(first[:, scale], second[:, scale]), domain)
+        interval = (1 - high, 1 - low)
+        out.add(source, "alignment", 1 - values, domain, bounds=UNIT, interval=interval, undefined=OFF_SCALE, **key)
+        out.noise(source, "alignment", 1 - noise, domain, **key)
+
+
+def _add_equivalent_n(
+    out: Estimates, source: str, diversity: np.ndarray, gaps: np.ndarray, domain: Domain, key: dict[str, Any]
+) -> None:
+    """A simple random sample of m people has an expected squared error in its shares of Σ p (1 − p) / m."""
+    values, noise, low, high = sum_of_squares(gaps, domain, gaps.shape[1] - 1)
+    spread = diversity[0]
+    if not spread > 0 or np.isnan(high):
+        undefined = NO_SPREAD if spread == 0 else "too few sampling units to tell error from noise"
+        out.add(source, "equivalent_n", values * np.nan, domain, undefined=undefined, **key)
+    elif values[0] - noise > 1e-20:
+        sizes = ratio(diversity, values - noise)
+        sizes[1:] = sizes[0] * (1 + diversity[1:] / spread - (values[1:] - noise) / (values[0] - noise))  # linearised
+        error, most = float(domain.replicates.std_error(sizes)), spread / low if low > 0 else np.nan
+        columns = {"std_error": error, "conf_low": spread / high, "conf_high": np.maximum(most, sizes[0])}
+        note = "" if low > 0 else "no upper limit: the gaps could be sampling noise"
+        out.put(source, "equivalent_n", sizes[0], domain.n, **columns, note=note, **key)
+    else:
+        least = spread / high if high > 1e-20 else domain.n
+        note = "a lower bound: the gaps are no larger than sampling noise"
+        out.put(source, "equivalent_n", least, domain.n, conf_low=least, note=note, **key)

@@ -1,5 +1,6 @@
 """What a section of the report is made of. All text is plain text: the page escapes it."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -11,11 +12,26 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
+class Cell:
+    """A cell of a table that is more than its text."""
+
+    text: str
+    tone: str = ""  # "close", "off", "unclear" or "muted"
+    detail: str = ""  # smaller, after the text
+    link: str = ""  # the anchor of a section
+    shade: float = 0.0  # from 0 to 1
+
+    def __str__(self) -> str:
+        return f"{self.text} {self.detail}".strip()
+
+
+@dataclass(frozen=True)
 class Table:
     header: Sequence[str]
-    rows: Sequence[Sequence[str]]
+    rows: Sequence[Sequence[Any]]  # of str or Cell
     caption: str = ""
     text_columns: int = 1  # the rest are numbers
+    name: str = ""  # of its LaTeX file; by default its section's
 
 
 @dataclass(frozen=True)
@@ -37,11 +53,28 @@ class Section:
     title: str
     blocks: Sequence["str | Table | Figure | Verbatim | Section"]  # a str is a paragraph
     findings: Sequence[str] = field(default_factory=list)  # sentences for the first screen and the terminal
+    folded: bool = False  # closed until the reader opens it
+    anchor: str = ""  # for a `Cell` to link to
+    opening: bool = False  # shown on the first screen and in the terminal, before the contents
 
 
 def interval(row: Any, style: str = ".2f") -> str:
     """A row of the estimates as "0.52 (0.50 to 0.55)"."""
+    return f"undefined: {row.note}" if pd.isna(row.estimate) else str(cell(row, style))
+
+
+def cell(row: Any, style: str = ".2f", tone: str = "") -> Cell:
+    """A row of the estimates, or None, as a cell with its interval in smaller type."""
+    if row is None:
+        return Cell("")
     if pd.isna(row.estimate):
-        return f"undefined: {row.note}"
-    bounds = "" if pd.isna(row.conf_low) else f" ({row.conf_low:{style}} to {row.conf_high:{style}})"
-    return f"{row.estimate:{style}}{bounds}".replace("-", "−")
+        return Cell("—", "muted", row.note)
+    low, high = shown(row.conf_low, style), shown(row.conf_high, style)
+    bounds = "" if pd.isna(row.conf_low) else f"({low} or more)" if pd.isna(row.conf_high) else f"({low} to {high})"
+    return Cell(shown(row.estimate, style), tone, bounds)
+
+
+def shown(value: float, style: str = ".2f") -> str:
+    """A number with a true minus sign, and none before a zero. The style "points" is a difference of shares."""
+    text = f"{value * 100:+.1f}" if style == "points" else f"{value:{style}}"
+    return (text if re.search("[1-9]", text) else text.lstrip("+-")).replace("-", "−")

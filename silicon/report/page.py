@@ -1,25 +1,40 @@
-"""Putting the sections together, as one offline HTML file or as a few lines for the terminal."""
+"""Putting the sections together: as one offline HTML file, a notebook cell or a few lines for the terminal."""
 
 import base64
+import html
 import io
 import pkgutil
 import re
 import textwrap
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from silicon.errors import InputError, unknown
 from silicon.report import sections
-from silicon.report.blocks import Figure, Section
+from silicon.report.blocks import Cell, Figure, Section, Table
+from silicon.report.latex import tabular
+from silicon.report.plots import short
 from silicon.report.result import Result
 
+FORMATS = ("svg", "pdf", "png")
+MOST_LINES = 25  # of a table in the terminal
 STYLE: Any = {
     "font.size": 9.5,
+    "axes.titlesize": 10,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "text.parse_math": False,  # a label such as "$5 to $10" is not a formula
+    "text.usetex": False,
+    "svg.fonttype": "none",  # text stays text, and the browser has fonts for every script
     "svg.hashsalt": "silicon",
+    "pdf.fonttype": 42,  # journals refuse Type 3 fonts
 }
+_CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")  # these break an SVG, or command a terminal
+_WRITTEN = ".written"  # lists the report's own files, so that a rerun removes those and none of the user's
 
 
 def build_sections(result: Result) -> list[Section]:
@@ -29,38 +44,138 @@ def build_sections(result: Result) -> list[Section]:
 
 
 def summary(result: Result) -> str:
-    findings = [finding for section in build_sections(result) for finding in section.findings]
-    lines = [textwrap.fill(line, 100, initial_indent="- ", subsequent_indent="  ") for line in findings + result.notes]
-    saved = (
-        [f"\n{'Report' if result.path.suffix == '.html' else 'Estimates'}: {result.path.resolve()}"]
-        if result.path
-        else []
-    )
-    return "\n".join([result.title, *lines, *saved])
+    built = build_sections(result)
+
+    def bullets(texts: Iterable[str], mark: str = "- ") -> str:
+        return "\n".join(textwrap.fill(text, 100, initial_indent=mark, subsequent_indent="  ") for text in texts)
+
+    tables = [block for each in built if each.opening for block in each.blocks if isinstance(block, Table)]
+    path = result.path
+    saved = f"{'Report' if path.suffix == '.html' else 'Estimates'}: {path.resolve()}" if path else ""
+    parts = [
+        result.title,
+        bullets(result.about.get("alerts", []), "! "),
+        bullets(finding for section in built for finding in section.findings),
+        *map(_plain_table, tables),
+        bullets(result.notes),
+        saved,
+    ]
+    return _CONTROL.sub("", "\n\n".join(filter(None, parts)))
 
 
-def write_report(result: Result, folder: Path) -> Path:
-    import jinja2
-
-    (folder / "figures").mkdir(exist_ok=True)
+def write_report(result: Result, folder: Path, kind: str = "svg") -> Path:
+    taken: set[str] = set()
 
     def embed(figure: Figure) -> str:
-        svg = _draw(figure)
-        (folder / "figures" / (re.sub(r"[^\w-]+", "_", figure.name) + ".svg")).write_bytes(svg)
-        return "data:image/svg+xml;base64," + base64.b64encode(svg).decode()
+        images = _images(figure, dict.fromkeys(["svg", kind]))
+        _write(folder, f"figures/{_file_name(figure.name, taken)}.{kind}", images[kind])
+        return _data_url(images["svg"])
 
-    templates = jinja2.Environment(loader=jinja2.PackageLoader("silicon.report"), autoescape=True, trim_blocks=True)
-    page = templates.get_template("report.html").render(result=result, sections=build_sections(result), embed=embed)
-    (folder / "report.html").write_text(page, encoding="utf-8")
+    _write(folder, "report.html", _render(result, build_sections(result), embed).encode())
     return folder / "report.html"
 
 
-def _draw(figure: Figure) -> bytes:
+def write_tables(result: Result, folder: Path) -> None:
+    taken: set[str] = set()
+    for section, block in _walk(build_sections(result)):
+        if isinstance(block, Table):
+            _write(
+                folder, f"tables/{_file_name(block.name or section.title.lower(), taken)}.tex", tabular(block).encode()
+            )
+
+
+def remove_report(folder: Path) -> None:
+    """Remove what an earlier save wrote, which would otherwise stand beside estimates that it does not show."""
+    if (listing := folder / _WRITTEN).is_file():
+        for name in listing.read_text(encoding="utf-8").splitlines():
+            if re.fullmatch(r"report\.html|(figures|tables)/[\w-]+\.\w+", name):
+                (folder / name).unlink(missing_ok=True)
+        listing.unlink()
+
+
+def notebook_view(result: Result) -> str:
+    """The first screen, in a frame of its own so that its style and the notebook's leave each other alone."""
+    built = build_sections(result)
+    page = _render(result, built, lambda figure: _data_url(_images(figure, ["svg"])["svg"]), brief=True)
+    rows = sum(len(block.rows) for each in built if each.opening for block in each.blocks if isinstance(block, Table))
+    tall = min(330 + 60 * sum(len(each.findings) for each in built) + 44 * rows, 900)
+    return f'<iframe sandbox srcdoc="{html.escape(page)}" style="width:100%;height:{tall}px;border:0"></iframe>'
+
+
+def plot(result: Result, name: str | None) -> Any:
+    figures = {block.name: block for _, block in _walk(build_sections(result)) if isinstance(block, Figure)}
+    if not figures:
+        raise InputError("This result has no figures.")
+    if name and name not in figures:
+        raise unknown(f"There is no figure '{name}'", name, figures)
+    with _drawn(figures[name or next(iter(figures))]) as canvas:
+        canvas.draw_without_rendering()  # tick labels are made now, while the style holds
+    # A figure that pyplot did not make has no way of its own to show itself in a notebook.
+    canvas._repr_svg_ = lambda: _bytes(canvas, "svg").decode()
+    return canvas
+
+
+def _render(result: Result, built: list[Section], embed: Callable[[Figure], str], brief: bool = False) -> str:
+    import jinja2
+
+    loader = jinja2.PackageLoader("silicon.report")
+    templates = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    return templates.get_template("report.html").render(result=result, sections=built, embed=embed, brief=brief)
+
+
+def _walk(parts: Iterable[Section]) -> Iterator[tuple[Section, Any]]:
+    for section in parts:
+        for block in section.blocks:
+            yield from _walk([block]) if isinstance(block, Section) else [(section, block)]
+
+
+def _plain_table(table: Table) -> str:
+    rows = [[short(c.text if isinstance(c, Cell) else c, 40) for c in row] for row in [table.header, *table.rows]]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows[: MOST_LINES + 1]]
+    more = [f"  and {len(table.rows) - MOST_LINES} more"] if len(table.rows) > MOST_LINES else []
+    return "\n".join(lines + more)
+
+
+def _file_name(name: str, taken: set[str]) -> str:
+    """A name that is safe on every system, and that no other file has in any letter case."""
+    stem = chosen = re.sub(r"[^\w-]+", "_", name)[:60]
+    while chosen.casefold() in taken:
+        chosen = f"{stem}-{sum(each.startswith(stem.casefold()) for each in taken) + 1}"
+        stem = chosen if chosen.casefold() in taken else stem
+    taken.add(chosen.casefold())
+    return chosen
+
+
+def _write(folder: Path, name: str, content: bytes) -> None:
+    (folder / name).parent.mkdir(exist_ok=True)
+    (folder / name).write_bytes(content)
+    with (folder / _WRITTEN).open("a", encoding="utf-8") as listing:
+        listing.write(name + "\n")
+
+
+@contextmanager
+def _drawn(figure: Figure) -> Iterator[Any]:
     import matplotlib
     from matplotlib.figure import Figure as Canvas
 
-    with matplotlib.rc_context(STYLE):
-        canvas, svg = Canvas(figure.size, layout="constrained"), io.BytesIO()
+    with matplotlib.rc_context(STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        canvas = Canvas(figure.size, layout="constrained")
         figure.draw(canvas)
-        canvas.savefig(svg, format="svg", metadata={"Date": None})
-    return svg.getvalue()
+        yield canvas
+
+
+def _images(figure: Figure, kinds: Iterable[str]) -> dict[str, bytes]:
+    with _drawn(figure) as canvas:
+        return {kind: _bytes(canvas, kind) for kind in kinds}
+
+
+def _bytes(canvas: Any, kind: str) -> bytes:
+    image, undated = io.BytesIO(), {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+    canvas.savefig(image, format=kind, dpi=200, metadata=undated.get(kind))
+    return _CONTROL.sub("", image.getvalue().decode()).encode() if kind == "svg" else image.getvalue()
+
+
+def _data_url(svg: bytes) -> str:
+    return "data:image/svg+xml;base64," + base64.b64encode(svg).decode()

@@ -2,7 +2,6 @@
 
 import textwrap
 from collections.abc import Mapping, Sequence
-from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -10,32 +9,78 @@ import pandas as pd
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart. Shapes repeat the distinction for print.
 COLOURS = ("#D55E00", "#0072B2", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
+INK, RULE = "#222222", "#e4e4e4"
+_FIXED = {
+    "human": (INK, "o"),
+    "overall shares": ("#999999", "x"),
+    "best single attribute": (INK, "s"),
+    "regression on all": ("#666666", "*"),
+}
 
 
-def intervals(axes: Any, labels: Sequence[str], series: Mapping[str, pd.DataFrame], percent: bool = False) -> None:
-    """A line per label, with each series' estimate and interval. A series has a row per label."""
-    looks = cycle(zip(COLOURS, "Ds^vPX", strict=True))
+def looks(names: Sequence[str]) -> dict[str, tuple[str, str]]:
+    """Each series' colour and marker. Humans and baselines are grey or black, so that colour means a model."""
+    others = [name for name in names if name not in _FIXED]
+    return _FIXED | {name: (COLOURS[i % 6], "Ds^vPX"[(i + i // 6) % 6]) for i, name in enumerate(others)}
+
+
+def intervals(axes: Any, labels: Sequence[str], series: Mapping[str, Any], percent: bool = False) -> None:
+    """A line per label, with each series' estimate and interval.
+
+    A series has a row per label: it is a DataFrame, or a list of rows with None where one is lacking.
+    """
+    styles, marks = looks(list(series)), []
     for index, (name, rows) in enumerate(series.items()):
-        colour, marker = ("#222222", "o") if name == "human" else next(looks)
-        y = np.arange(len(labels)) + (index - (len(series) - 1) / 2) * 0.5 / len(series)
-        scale = 100 if percent else 1
-        axes.hlines(y, rows["conf_low"] * scale, rows["conf_high"] * scale, color=colour)
-        axes.plot(rows["estimate"] * scale, y, marker, color=colour, markersize=5, label=name, clip_on=False)
-    axes.set_yticks(range(len(labels)), [textwrap.fill(label, 34, max_lines=2) for label in labels])
+        rows = rows.itertuples() if isinstance(rows, pd.DataFrame) else rows
+        values = [(row.estimate, row.conf_low, row.conf_high) if row else (np.nan,) * 3 for row in rows]
+        estimate, low, high = np.array(values, float).reshape(-1, 3).T * (100 if percent else 1)
+        colour, marker = styles[name]
+        y = np.arange(len(labels)) + (index - (len(series) - 1) / 2) * 0.62 / len(series)
+        axes.hlines(y, low, high, color=colour, linewidth=1.3)
+        marks += axes.plot(estimate, y, marker, color=colour, markersize=5, clip_on=False, in_layout=False)
+    axes.set_yticks(range(len(labels)), [textwrap.fill(label, 38, max_lines=2, placeholder="…") for label in labels])
     axes.set_ylim(len(labels) - 0.5, -0.5)
-    axes.grid(axis="x", color="#e4e4e4")
+    axes.tick_params(axis="y", length=0)
+    axes.grid(axis="x", color=RULE)
     axes.set_axisbelow(True)
     if len(series) > 1:
-        axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=min(len(series), 3), frameon=False)
+        legend(axes, marks, list(series))
 
 
-def heat_map(axes: Any, table: pd.DataFrame, title: str) -> None:
-    """Values from 0 to 1, each written in its cell."""
-    axes.imshow(table.to_numpy(float), cmap="Blues", vmin=0, vmax=1, aspect="auto")
+def legend(axes: Any, marks: Sequence[Any], names: Sequence[str]) -> None:
+    names = [short(name, 30) for name in names]
+    columns = max(min(len(names), 56 // (max(map(len, names)) + 4)), 1) if sum(map(len, names)) > 62 else len(names)
+    style = {"frameon": False, "handletextpad": 0.1, "columnspacing": 0.8, "borderpad": 0}
+    axes.legend(marks, names, loc="lower left", bbox_to_anchor=(0, 1), ncols=columns, **style)
+
+
+def height(labels: int, series: int) -> float:
+    """Inches for `intervals`."""
+    return 0.85 + 0.18 * (series > 1) * (1 + series // 4) + labels * max(0.3, 0.115 * series + 0.08)
+
+
+def heat_map(axes: Any, table: pd.DataFrame, title: str, signed: bool = False, most: float = 1.0) -> Any:
+    """Values from 0 to `most`, or with `signed` on both sides of zero, each written in its cell if it fits."""
+    values = table.to_numpy(float)
+    colours = {"cmap": "PuOr_r", "vmin": -most} if signed else {"cmap": "Blues", "vmin": 0}
+    image = axes.imshow(values, vmax=most, aspect="auto", interpolation="none", **colours)
     axes.set_title(title, loc="left")
-    axes.set_xticks(range(table.shape[1]), table.columns, rotation=35, ha="right", rotation_mode="anchor")
-    axes.set_yticks(range(table.shape[0]), table.index)
+    size = 9 if max(table.shape) <= 25 else max(430 / max(table.shape), 3) / 1.2
+    slant = {"rotation": 40 if table.shape[1] <= 25 else 90, "ha": "right", "rotation_mode": "anchor"}
+    axes.set_xticks(range(table.shape[1]), [short(name, 24) for name in table.columns], fontsize=size, **slant)
+    axes.set_yticks(range(table.shape[0]), [short(name, 28) for name in table.index], fontsize=size)
+    axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
-    for (y, x), value in np.ndenumerate(table.to_numpy(float)):
-        if not np.isnan(value) and table.shape[1] <= 15:
-            axes.text(x, y, f"{value:.2f}", ha="center", va="center", color="white" if value > 0.6 else "black")
+    if table.shape[1] > 15 or table.shape[0] > 25:
+        axes.figure.colorbar(image, ax=axes, shrink=0.5)
+        return image
+    for (y, x), value in np.ndenumerate(values):
+        if not np.isnan(value):
+            text = f"{round(value, 2) + 0:.2f}".replace("0.", ".").replace("-", "−")
+            colour = "white" if abs(value) > 0.62 * most else "black"
+            axes.text(x, y, text, ha="center", va="center", color=colour, fontsize=8.5, in_layout=False)
+    return image
+
+
+def short(text: str, width: int) -> str:
+    return text if len(text) <= width else text[: width - 1] + "…"

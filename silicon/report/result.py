@@ -3,10 +3,19 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
+
+from silicon.errors import InputError
+from silicon.spreadsheet import guard
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure as Canvas
+
+CRITERIA = ("levels", "spread", "subgroups", "associations", "individuals")
 
 
 @dataclass(frozen=True)
@@ -24,7 +33,7 @@ class Result:
 
     estimates: pd.DataFrame
     variables: dict[str, Variable]
-    about: dict[str, Any]  # "data", "design" and "sources", and whatever else a step records for its sections
+    about: dict[str, Any]  # "data", "design", "sources", "alerts", and whatever else a step records for its sections
     notes: list[str] = field(default_factory=list)
     examples: list[dict[str, str]] = field(default_factory=list)
     title: str = "Synthetic and human answers compared"
@@ -35,13 +44,24 @@ class Result:
     def merge(cls, results: Sequence["Result"]) -> "Result":
         """One result from several steps. Where two give the same row, the first stands."""
         estimates = pd.concat([each.estimates for each in results], ignore_index=True)
+        about = {key: value for each in results for key, value in each.about.items()}
+        alerts = list(dict.fromkeys(alert for each in results for alert in each.about.get("alerts", [])))
         return cls(
             estimates.drop_duplicates(list(estimates.loc[:, :"term"]), ignore_index=True),
             {name: variable for each in results for name, variable in each.variables.items()},
-            {key: value for each in results for key, value in each.about.items()},
+            about | {"alerts": alerts},
             list(dict.fromkeys(note for each in results for note in each.notes)),
             [example for each in results for example in each.examples],
         )
+
+    @property
+    def verdicts(self) -> pd.DataFrame:
+        """Close, off or unclear, with a row for each source and item and a column for each criterion."""
+        grid: dict[tuple[str, str], dict[str, str]] = {}
+        for row in self.rows("verdict"):
+            grid.setdefault((row.source, row.item), {})[row.term] = row.note.partition(":")[0]
+        rows = [{"source": source, "item": item, **words} for (source, item), words in grid.items()]
+        return pd.DataFrame(rows, columns=["source", "item", *CRITERIA]).fillna("not judged")
 
     def select(self, **where: str | Sequence[str]) -> pd.DataFrame:
         """The rows with these values in the key columns, such as `select(metric="share", item="vote")`."""
@@ -50,21 +70,75 @@ class Result:
             rows = rows[rows[column].isin([wanted] if isinstance(wanted, str) else wanted)]
         return rows
 
+    def rows(self, metric: str, item: str | None = None, **where: str) -> list[Any]:
+        """The rows of one metric as named tuples. Much quicker than `select` when it is called thousands of times."""
+        rows = self._index.get((metric, item), [])
+        for column, wanted in where.items():
+            rows = [row for row in rows if getattr(row, column) == wanted]
+        return rows
+
+    def row(self, metric: str, item: str | None = None, **where: str) -> Any:
+        """The first such row outside any subgroup, unless one is named, or None."""
+        return next(iter(self.rows(metric, item, **{"group": ""} | where)), None)
+
+    @cached_property
+    def _index(self) -> dict[tuple[str, str | None], list[Any]]:
+        index: dict[tuple[str, str | None], list[Any]] = {}
+        for row in self.estimates.astype(object).itertuples(index=False):
+            index.setdefault((row.metric, None), []).append(row)
+            index.setdefault((row.metric, row.item), []).append(row)
+        return index
+
     def label(self, item: str, option: str = "") -> str:
         """An item's label, or one of its options'."""
-        variable = self.variables.get(item, Variable(item))
+        variable = self.variables.get(item) or Variable(item)
         return variable.options.get(option, option) if option else variable.label
 
-    def save(self, folder: str | os.PathLike[str], report: bool = True) -> "Result":
-        """Write estimates.csv, report.html and figures/."""
-        from silicon.report.page import write_report
+    def plot(self, name: str | None = None) -> "Canvas":
+        """One of the report's figures, by its name in figures/ (such as "levels-vote"). By default the first."""
+        from silicon.report.page import plot
 
-        folder = Path(folder)
+        return plot(self, name)
+
+    def save(
+        self, folder: str | os.PathLike[str], report: bool = True, figures: str = "svg", latex: bool = False
+    ) -> "Result":
+        """Write estimates.csv, report.html and figures/, and with `latex` the tables in tables/."""
+        from silicon.report import page
+
+        folder = Path(folder).expanduser()
+        if figures not in page.FORMATS:
+            raise InputError(f"Figures can be saved as {', '.join(page.FORMATS)}, not as '{figures}'.")
+        if folder.is_file():
+            raise InputError(f"'{folder}' is a file; name a folder for the results.")
         folder.mkdir(parents=True, exist_ok=True)
-        self.estimates.to_csv(folder / "estimates.csv", index=False, float_format="%.8g")
-        return replace(self, path=write_report(self, folder) if report else folder / "estimates.csv")
+        page.remove_report(folder)
+        self._for_spreadsheets().to_csv(folder / "estimates.csv", index=False, float_format="%.8g")
+        if latex:
+            page.write_tables(self, folder)
+        saved = replace(self, path=page.write_report(self, folder, figures) if report else folder / "estimates.csv")
+        if "_index" in vars(self):
+            vars(saved)["_index"] = self._index
+        return saved
+
+    def _for_spreadsheets(self) -> pd.DataFrame:
+        """The estimates with labels beside the codes, and no cell that a spreadsheet would run."""
+        table = self.estimates.copy()
+        keys = list(zip(table["item"].tolist(), table["option"].tolist(), strict=True))
+        table["item_label"] = [self.label(item) for item, _ in keys]
+        table["option_label"] = [option and self.label(item, option) for item, option in keys]
+        table["group_label"] = [group and self.label(*group.split("=", 1)) for group in table["group"].tolist()]
+        for name in table.select_dtypes(exclude="number"):
+            if risky := {text: guard(text) for text in table[name].dropna().unique() if guard(str(text)) != str(text)}:
+                table[name] = table[name].replace(risky)
+        return table
 
     def __repr__(self) -> str:
         from silicon.report.page import summary
 
         return summary(self)
+
+    def _repr_html_(self) -> str:
+        from silicon.report.page import notebook_view
+
+        return notebook_view(self)

@@ -2,18 +2,43 @@
 
 import numpy as np
 
+from silicon.stats.distances import variance
 from silicon.stats.replicates import ratio
 
 
-def kappa(table: np.ndarray) -> np.ndarray:
+def kappa(table: np.ndarray, quadratic: bool = False) -> np.ndarray:
     """Cohen's κ = 1 − observed disagreement / disagreement by chance, from a square table of shares.
+
+    With `quadratic`, a disagreement counts as the square of its distance along the scale (Cohen 1968).
 
     >>> kappa(np.array([[0.5, 0], [0.5, 0]])).item()
     0.0
     """
-    differ = 1 - np.eye(table.shape[-1])
+    steps = np.arange(table.shape[-1])
+    differ = (steps[:, None] - steps) ** 2 if quadratic else steps[:, None] != steps
     chance = table.sum(axis=-1)[..., :, None] * table.sum(axis=-2)[..., None, :]
     return 1 - ratio((table * differ).sum(axis=(-2, -1)), (chance * differ).sum(axis=(-2, -1)))
+
+
+def macro_f1(table: np.ndarray) -> np.ndarray:
+    """The mean over the options in use of 2·hits / (true + predicted), as scikit-learn's `average="macro"`.
+
+    >>> macro_f1(np.array([[0.25, 0.25], [0, 0.5]])).round(4).item()
+    0.7333
+    """
+    both = table.sum(axis=-1) + table.sum(axis=-2)
+    scores = 2 * np.diagonal(table, axis1=-2, axis2=-1) / np.where(both > 0, both, 1)
+    return ratio(scores.sum(axis=-1), (both > 0).sum(axis=-1))
+
+
+def correlation(moments: np.ndarray) -> np.ndarray:
+    """Pearson's r, from the means of x, y, x², y² and xy.
+
+    >>> correlation(np.array([0, 0, 1, 4, 1])).item()
+    0.5
+    """
+    x, y, xx, yy, xy = np.moveaxis(moments, -1, 0)
+    return ratio(xy - x * y, np.sqrt(variance(x, xx) * variance(y, yy)))
 
 
 def icc_moments(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -31,7 +56,7 @@ def icc(moments: np.ndarray, n: int) -> dict[str, np.ndarray]:
     """
     total, total2, gap, gap2 = np.moveaxis(moments, -1, 0)
     unbiased = n / (n - 1) if n > 1 else np.nan
-    people = np.where(np.isclose(total2, total**2, rtol=1e-12, atol=0), 0, total2 - total**2) / 2 * unbiased
+    people = variance(total, total2) / 2 * unbiased
     error, within = (gap2 - gap**2) / 2 * unbiased, gap2 / 2
     raters = gap**2 / 2 - error / max(n, 1)
     return {

@@ -6,6 +6,9 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
+from silicon.errors import InputError
+
+MOST_PSUS = 1500  # more than these are dealt into random groups, since the factors grow with their square
 MOST_GROUPS = 500  # random groups, where there are no PSUs; a standard error is then good to about 3%
 
 
@@ -20,13 +23,31 @@ class Replicates:
     scales: np.ndarray  # each replicate's part in the variance
     method: str
     lonely_strata: tuple[str, ...] = ()
+    most_df: int | None = None  # a file's own replicate weights hide the PSUs, so their number sets the limit
 
     def domain(self, mask: np.ndarray) -> "Domain":
         return Domain(self, mask & (self.weights > 0))
 
     def std_error(self, values: np.ndarray) -> np.ndarray:
         """The standard error of a statistic, from its value in every replicate, centred on the full sample's."""
-        return np.sqrt(np.tensordot(self.scales, (values[1:] - values[0]) ** 2, axes=1))
+        squares = (values[1:] - values[0]) ** 2
+        return np.sqrt(self.scales @ squares.reshape(len(squares), -1)).reshape(values.shape[1:])
+
+    def beside(self, other: "Replicates") -> "Replicates":
+        """The design of two independent samples, with the other's respondents after these."""
+        first, second = self.factors, other.factors[1:]
+        return Replicates(
+            np.concatenate([self.weights, other.weights]),
+            np.concatenate([self.units, other.units + first.shape[1]]),
+            np.concatenate([self.unit_strata, other.unit_strata + self.unit_strata.max() + 1]),
+            np.block(
+                [[first, np.ones((len(first), second.shape[1]))], [np.ones((len(second), first.shape[1])), second]]
+            ),
+            np.concatenate([self.scales, other.scales]),
+            self.method,
+            self.lonely_strata,
+            self.most_df,
+        )
 
 
 @dataclass(frozen=True)
@@ -47,8 +68,27 @@ class Domain:
     @cached_property
     def df(self) -> int:
         """Degrees of freedom: the sampling units that hold a member, less their strata."""
-        units = np.unique(self.replicates.units[self.rows])
-        return len(units) - len(np.unique(self.replicates.unit_strata[units]))
+        design = self.replicates
+        units = np.flatnonzero(np.bincount(design.units[self.rows]))
+        df = len(units) - int(np.count_nonzero(np.bincount(design.unit_strata[units])))
+        return min(df, design.most_df or df)
+
+    @cached_property
+    def effective_n(self) -> float:
+        """Kish's effective sample size, which allows for unequal weights but not for clusters."""
+        weights = self.replicates.weights[self.rows]
+        return float(weights.sum() ** 2 / (weights**2).sum()) if self.n else 0.0
+
+    @cached_property
+    def total(self) -> np.ndarray:
+        """The members' total weight, in every replicate."""
+        design = self.replicates
+        units, weights = design.units[self.rows], design.weights[self.rows]
+        return design.factors @ np.bincount(units, weights, design.factors.shape[1])
+
+    def where(self, mask: np.ndarray) -> "Domain":
+        """The members for whom `mask` holds."""
+        return self if mask[self.rows].all() else Domain(self.replicates, self.mask & mask)
 
     def means(self, values: np.ndarray) -> np.ndarray:
         """Weighted means of a column or of several, in every replicate."""
@@ -56,7 +96,20 @@ class Domain:
 
     def table(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         """The expected joint distribution of two sets of option probabilities, in every replicate."""
-        return self._average(first[self.rows, :, None] * second[self.rows, None, :])
+        return ratio(self.cross_totals(first, second), self.total[:, None, None])
+
+    def cross_totals(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """Weighted totals of each column of `first` times each of `second`, which may hold many items at once."""
+        design, width = self.replicates, first.shape[1]
+        units = design.factors.shape[1]
+        row, column = np.nonzero((first != 0) & self.mask[:, None])
+        starts = np.concatenate([[0], np.bincount(row, minlength=len(first)).cumsum()])
+        parts = (design.weights[row] * first[row, column], design.units[row] * width + column, starts)
+        by_unit = sparse.csc_array(parts, shape=(units * width, len(first)))
+        step = max(8_000_000 // (units * width), 1)  # bounds the memory where each respondent is a unit
+        blocks = (by_unit @ second[:, start : start + step] for start in range(0, second.shape[1], step))
+        totals = [(design.factors @ block.reshape(units, -1)).reshape(-1, width, block.shape[1]) for block in blocks]
+        return np.concatenate(totals, axis=2)
 
     def histogram(self, bins: np.ndarray, values: np.ndarray) -> np.ndarray:
         """Weighted totals of `values` per bin, in every replicate."""
@@ -76,7 +129,7 @@ class Domain:
     def _average(self, values: np.ndarray) -> np.ndarray:
         factors = self.replicates.factors
         totals = factors @ (self._by_unit @ values.reshape(self.n, int(np.prod(values.shape[1:]))))
-        return ratio(totals, (factors @ self._by_unit.sum(axis=1))[:, None]).reshape(len(factors), *values.shape[1:])
+        return ratio(totals, self.total[:, None]).reshape(len(factors), *values.shape[1:])
 
 
 def ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
@@ -99,14 +152,18 @@ def jackknife(
     """
     names, stratum = np.unique(np.zeros(len(ids)) if strata is None else strata.astype(str), return_inverse=True)
     psu = _random_groups(ids, stratum) if psus is None else np.unique(psus.astype(str), return_inverse=True)[1]
-    _, first, units = np.unique(stratum * (psu.max() + 1) + psu, return_index=True, return_inverse=True)
+    first, units = _nested(stratum, psu)
+    unit = "PSUs" if psus is not None else "random groups" if len(first) < len(ids) else "respondents"
+    if psus is not None and len(first) > MOST_PSUS:
+        first, units = _nested(stratum, _random_groups(np.arange(len(first)), stratum[first])[units])
+        unit = "random groups of PSUs"
+    if len(first) > 4 * MOST_PSUS:
+        raise InputError(f"There are {len(names):,} strata, more than silicon can use; merge them or check --strata.")
     unit_strata = stratum[first]
     size = np.bincount(unit_strata)[unit_strata]
     factors = np.where(unit_strata[:, None] == unit_strata, size / np.maximum(size - 1, 1), 1.0)
     np.fill_diagonal(factors, 0)
-    grouped = len(first) < len(ids)
-    unit = "PSU" if psus is not None else "random group" if grouped else "respondent"
-    method = f"{'stratified ' if len(names) > 1 else ''}jackknife over {len(first):,} {unit}s"
+    method = f"{'stratified ' if len(names) > 1 else ''}jackknife over {len(first):,} {unit}"
     lonely = names[unit_strata[(size == 1) & (np.bincount(units, weights) > 0)]] if strata is not None else ()
     scales = np.where(size > 1, (size - 1) / size, 1.0)
     return Replicates(
@@ -114,8 +171,43 @@ def jackknife(
     )
 
 
+def supplied(weights: np.ndarray, replicate_weights: np.ndarray, kind: str) -> Replicates:
+    """A file's own replicate weights, a column each, as R's `svrepdesign(combined.weights=TRUE, mse=TRUE)`."""
+    n, count = replicate_weights.shape
+    name, _, rho = kind.strip().lower().partition(":")
+    scales = {"jk1": (count - 1) / count, "jk2": 1, "brr": 1 / count, "sdr": 4 / count, "bootstrap": 1 / (count - 1)}
+    if name == "fay" and rho.replace(".", "", 1).isdecimal() and float(rho) < 1:
+        scale = 1 / (count * (1 - float(rho)) ** 2)
+    elif name in scales and not rho:
+        scale = scales[name]
+    else:
+        raise InputError(
+            f"--replicate-type '{kind}' is not one of {', '.join(scales)} or fay:RHO with RHO from 0 to below 1 "
+            "(such as fay:0.5); the survey's guide says which."
+        )
+    totals = replicate_weights.sum(axis=0) / weights.sum()
+    if not 0.8 < np.median(totals) < 1.25 or not totals.all():
+        raise InputError(
+            f"The replicate weights add up to between {totals.min():.3g} and {totals.max():.3g} times the weight; "
+            "name those that belong to this weight. If they are multipliers, multiply them by it first."
+        )
+    factors = np.vstack([np.ones(n), replicate_weights.T / np.where(weights > 0, weights, 1)])
+    method = f"set of {count} replicate weights ({kind})"
+    return Replicates(weights, np.arange(n), np.zeros(n, int), factors, np.full(count, scale), method, (), count - 1)
+
+
+def seeded_order(ids: np.ndarray) -> np.ndarray:
+    """The rows in a random order that depends on their ids alone."""
+    return np.random.default_rng(0).permutation(np.argsort(ids.astype(str)))
+
+
+def _nested(stratum: np.ndarray, psu: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each unit's first row, and each row's unit. PSU numbers may repeat across strata."""
+    return np.unique(stratum * (psu.max() + 1) + psu, return_index=True, return_inverse=True)[1:]
+
+
 def _random_groups(ids: np.ndarray, stratum: np.ndarray) -> np.ndarray:
-    shuffled = np.random.default_rng(0).permutation(np.argsort(ids.astype(str)))
+    shuffled = seeded_order(ids)
     order = shuffled[np.argsort(stratum[shuffled], kind="stable")]
     groups = np.maximum(np.bincount(stratum) * MOST_GROUPS // len(ids), 2)
     return np.argsort(order) % groups[stratum]

@@ -4,6 +4,8 @@ import numpy as np
 
 from silicon.stats.replicates import ratio
 
+LEAST_PROBABILITY = 1e-6  # log loss clips here, so one confident miss costs at most 13.8
+
 
 def brier(probabilities: np.ndarray, truth: np.ndarray, draws: np.ndarray) -> np.ndarray:
     """Each respondent's Σ (p − y)², halved for two options so that it is the usual (p − y)².
@@ -27,3 +29,25 @@ def auc(chose: np.ndarray, others: np.ndarray) -> np.ndarray:
     """
     below = others.cumsum(axis=-1) - others / 2
     return ratio((chose * below).sum(axis=-1), chose.sum(axis=-1) * others.sum(axis=-1))
+
+
+def placements(scores: np.ndarray, chose: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The share of the other group against which each respondent is ranked rightly (DeLong and others 1988).
+
+    Its mean in either group is the AUC, and the two means carry the AUC's sampling error. Ties count half.
+
+    >>> placements(np.array([0.1, 0.5, 0.5, 0.9]), np.array([False, False, True, True]), np.ones(4))
+    array([1.  , 0.75, 0.75, 1.  ])
+    """
+    rank = np.unique(scores, return_inverse=True)[1]
+    yes, no = (np.bincount(rank, weights * group) for group in (chose, ~chose))
+    return np.where(chose, ((no.cumsum() - no / 2) / no.sum())[rank], 1 - ((yes.cumsum() - yes / 2) / yes.sum())[rank])
+
+
+def log_loss(probabilities: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """Each respondent's −ln of the probability of their own answer, which is clipped at `LEAST_PROBABILITY`.
+
+    >>> log_loss(np.array([[0.5, 0.5]]), np.array([[1, 0]])).round(4).item()
+    0.6931
+    """
+    return -np.log(np.maximum((probabilities * truth).sum(axis=1), LEAST_PROBABILITY))

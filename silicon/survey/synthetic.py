@@ -1,22 +1,26 @@
-"""Synthetic answers, from a run folder or any tool's table, lined up with a survey's respondents."""
+"""Synthetic answers, from a run or any tool's table, lined up with a survey's respondents."""
 
-import json
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from silicon.errors import InputError, existing, preview, unknown
-from silicon.survey.answers import ABSENT, Answers, Item, code, code_order, number
-from silicon.survey.files import Data, Table, factorize, open_table
-from silicon.survey.items import accepts
+from silicon.errors import InputError, preview, unknown
+from silicon.spreadsheet import unguard
+from silicon.survey.answers import Answers, Item
+from silicon.survey.design import build_design
+from silicon.survey.files import Column, Data, Table
 from silicon.survey.survey import Survey
+from silicon.survey.synthetic_rows import BLANK, NOT_CALLED, Rows, per_row, to_answers
+from silicon.survey.synthetic_runs import RUN_FORMAT, answers_table, check_same_survey, read_manifest, worded_item
 
-RUN_FORMAT = 1
-_LONG_COLUMNS = ("item", "option", "probability", "value", "draw", "source", "status")
+__all__ = ["RUN_FORMAT", "Source", "human_answers", "read_manifest", "read_sources"]
+
+_LONG_COLUMNS = ("item", "option", "probability", "value", "draw", "source", "status", "first")
 
 
 @dataclass
@@ -28,169 +32,212 @@ class Source:
     manifest: dict[str, Any] = field(default_factory=dict)  # of its run
     condition: dict[str, Any] = field(default_factory=dict)  # its own entry in that manifest
     notes: list[str] = field(default_factory=list)  # what in the file could not be used
+    alerts: list[str] = field(default_factory=list)  # what a reader must know before any result
+    first: dict[str, np.ndarray] = field(default_factory=dict)  # item -> the option that each person saw first
+    ids: np.ndarray | None = None  # of its own respondents, where they are not the survey's
+    weights: np.ndarray | None = None  # of those
 
 
-def read_manifest(data: Data) -> dict[str, Any]:
-    """The manifest of a run folder, or of the DataFrame that `simulate` returned. Empty for other tables."""
-    if isinstance(data, pd.DataFrame):
-        return data.attrs.get("manifest", {})
-    if not existing(data).is_dir():
-        return {}
-    path = existing(data) / "manifest.json"
-    if not path.exists() or not path.with_name("answers.csv").exists():
-        raise InputError(f"'{data}' holds no finished run; name a table of answers, or let `silicon simulate` finish.")
-    manifest = json.loads(path.read_text(encoding="utf-8"))
-    if manifest["format"] > RUN_FORMAT:
-        raise InputError(f"'{data}' was made by a newer silicon; upgrade to read it.")
-    return manifest
+@dataclass(frozen=True)
+class _Piece:
+    """One source's rows for one item, made when they are wanted so that only one item's are in memory."""
+
+    rows: Callable[[], Rows]
+    first: Callable[[], pd.Categorical | None] = lambda: None
 
 
-def read_sources(inputs: Sequence[Data], survey: Survey, items: Sequence[str] = ()) -> list[Source]:
+def read_sources(
+    inputs: Sequence[Data], survey: Survey, items: Sequence[str] = (), paired: bool = True
+) -> list[Source]:
     """Every source in the inputs. A lone source is called "synthetic"; several keep their own names."""
-    sources = [source for data in inputs for source in _read(data, survey, [survey.require(name) for name in items])]
-    offered = {name for source in sources for name in source.answers}
-    if absent := [name for name in items if survey.require(name) not in offered]:
+    wanted = {(survey.find(name) or name).casefold(): name for name in items}
+    sources = [source for data in inputs for source in _read(data, survey, set(wanted), paired)]
+    offered = {name.casefold() for source in sources for name in source.answers}
+    if absent := [survey.require(name) for key, name in wanted.items() if key not in offered]:
         raise InputError(f"There are no synthetic answers to {preview(absent)}; leave that out of --items.")
-    taken = {"human"}
+    taken = {"human", "noise"}
     for position, source in enumerate(sources, 1):
         if len(sources) == 1:
             source.name = "synthetic"
-        elif source.name in taken:
-            source.name += f" ({position})"
+        elif source.name in taken or source.name.startswith("baseline:"):
+            source.name = f"{source.name.replace('baseline:', 'baseline ')} ({position})"
         taken.add(source.name)
     return sources
 
 
-def _read(data: Data, survey: Survey, items: list[str]) -> list[Source]:
+def human_answers(survey: Survey, sources: Sequence[Source]) -> list[Answers]:
+    """The humans' answers to every item that a source has. One that the survey lacks was "not asked"."""
+    items = {name: answers.item for source in sources for name, answers in source.answers.items()}
+    survey.answers(filter(survey.find, items))  # in one pass over the file
+    return [survey[name] if survey.find(name) else _not_asked(item, len(survey)) for name, item in items.items()]
+
+
+def _not_asked(item: Item, n: int) -> Answers:
+    values = np.zeros((n, len(item.options))) if item.categorical else np.full((n, 1), np.nan)
+    return Answers(item, values, np.full(n, "not asked", dtype=object), np.zeros(n, int))
+
+
+def _read(data: Data, survey: Survey, items: set[str], paired: bool) -> list[Source]:
     manifest = read_manifest(data)
-    is_frame = isinstance(data, pd.DataFrame)
-    table = open_table(existing(data) / "answers.csv" if manifest and not is_frame else data)
-    if manifest and not manifest["data"]["id"] and manifest["data"]["sha256"] != survey.table.sha256:
-        raise InputError(
-            f"This run knows people by their row in {manifest['data']['file']}; compare it with that file."
-        )
-    if not manifest and not survey.id_name:
-        raise InputError(f"{survey.table.name} has no column called 'id'; name the respondents' ids with --id.")
-    id_name = table.find("id") or table.find(survey.id_name or "id") or table.require("id", "id column")
-    ids = np.asarray(table.read([id_name])[0].codes)
-    rows = pd.Index(survey.ids, dtype=object).get_indexer(ids)
-    if (rows < 0).all():
-        raise InputError(
-            f"No id in {table.name} ({preview(dict.fromkeys(ids), 3)}) is in {survey.table.name} "
-            f"({preview(survey.ids, 3)}); name the matching column with --id."
-        )
-    notes = []
-    if strays := list(dict.fromkeys(ids[rows < 0])):
-        notes.append(f"{len(strays):,} ids in {table.name} are not in the survey and were left out: {preview(strays)}.")
-    is_long = table.find("item") and (table.find("option") or table.find("value"))
-    pieces = _long_pieces(table, rows) if is_long else _wide_pieces(table, rows, id_name, survey)
-    names = {name: survey.find(name) for _, name in pieces}
-    if not any(names.values()):
-        first = next(iter(names), "")
-        raise unknown(f"No item in {table.name} ({preview(names)}) is in the survey", first, survey.table.labels)
-    if strays := [name for name, found in names.items() if not found]:
-        notes.append(f"{table.name} has items that the survey lacks, which were left out: {preview(strays)}.")
-    wanted = {name: found for name, found in names.items() if found and (not items or found in items)}
-    humans = dict(zip(wanted, survey.answers(wanted.values()), strict=True))
-    sources: dict[str, Source] = {}
-    for (name, item), piece in pieces.items():
-        if item in wanted:
-            label = name if name not in ("", "synthetic") else "synthetic" if is_frame else Path(data).stem
-            condition = manifest.get("conditions", {}).get(name, {})
-            source = sources.setdefault(name, Source(label, {}, manifest, condition, list(notes)))
-            source.answers[wanted[item]] = _answers(humans[item].item, piece[piece["row"] >= 0], survey, source.notes)
+    alerts = check_same_survey(manifest, survey) if manifest and paired else []
+    notes: list[str] = []
+    with answers_table(data, bool(manifest)) as table:
+        is_long = bool(table.find("item") and (table.find("option") or table.find("value")))
+        if paired and not manifest and not survey.id_name:
+            raise InputError(f"{survey.table.name} has no column called 'id'; name the respondents' ids with --id.")
+        id_name = table.find(survey.id_name or "id") or table.find("id")
+        if not id_name and (paired or is_long):
+            table.require(survey.id_name or "id", "id column")
+        ids, places = _line_up(table, id_name, survey, notes) if paired else _own_ids(table, id_name)
+        weights = None if paired else _own_weights(table, survey, ids, places, notes)
+        pieces = _long_pieces(table, places) if is_long else _wide_pieces(table, places, id_name, survey)
+        conditions = manifest.get("conditions", {})
+        wording = {name: each for one in conditions.values() for name, each in one.get("wording", {}).items()}
+        names = _item_names([item for _, item in pieces], wording, table, survey, notes)
+        names = {name: found for name, found in names.items() if not items or found.casefold() in items}
+        survey.answers(filter(survey.find, names.values()))  # in one pass over the file
+        sources: dict[str, Source] = {}
+        not_called: dict[str, int] = {}
+        for (name, item), piece in pieces.items():
+            if not (found := names.get(item)):
+                continue
+            stem = "synthetic" if isinstance(data, pd.DataFrame) else Path(data).resolve().stem
+            label = stem if name in ("", "synthetic") else name
+            new = Source(label, {}, manifest, conditions.get(name, {}), list(notes), list(alerts), weights=weights)
+            source, rows = sources.setdefault(name, new), piece.rows()
+            source.ids = None if paired else ids
+            human = survey[found] if survey.find(found) else _not_asked(worded_item(found, wording[item]), len(survey))
+            source.answers[found] = to_answers(human, _not_answers(human, survey), rows, ids, source.notes)
+            if rows.status is not None:
+                not_called[name] = not_called.get(name, 0) + int((rows.status == NOT_CALLED).sum())
+            if (first := piece.first()) is not None and (first != "").any():
+                source.first[found] = np.full(len(ids), "", dtype=object)
+                source.first[found][rows.respondents] = np.asarray(first)
+    for name, count in not_called.items():
+        if count:
+            sources[name].alerts.append(
+                f"The run '{sources[name].name}' is incomplete: {count:,} calls have not been made, so these results "
+                "cover only part of it and will change. The command that started it finishes it."
+            )
     return list(sources.values())
 
 
-def _long_pieces(table: Table, rows: np.ndarray) -> dict[tuple[str, str], pd.DataFrame]:
-    """The rows for each source and item."""
+def _line_up(table: Table, id_name: Any, survey: Survey, notes: list[str]) -> tuple[np.ndarray, np.ndarray]:
+    """The survey's ids, and each row's place among them, or -1."""
+    codes = _texts(table, table.read([id_name])[0], labelled=False)
+    found = pd.Index(survey.ids, dtype=object).get_indexer(codes.categories).astype(np.int32)
+    if (found < 0).all():
+        raise InputError(
+            f"No id in {table.name} ({preview(codes.categories, 3) or 'it has no rows'}) is in {survey.table.name} "
+            f"({preview(survey.ids, 3)}); name the matching column with --id, or use --unpaired for other people."
+        )
+    if strays := [each or "a blank" for each in codes.categories[found < 0]]:
+        notes.append(f"{len(strays):,} ids in {table.name} are not in the survey and were left out: {preview(strays)}.")
+    if lacking := len(survey) - (found >= 0).sum():
+        absent = preview(np.delete(survey.ids, found[found >= 0]), 3)
+        notes.append(f"{lacking:,} of the survey's {len(survey):,} respondents are not in {table.name}: ids {absent}.")
+    return survey.ids, found[codes.codes]
+
+
+def _own_ids(table: Table, id_name: str | None) -> tuple[np.ndarray, np.ndarray]:
+    codes = table.read([id_name or next(iter(table.labels))])[0].codes
+    if not len(codes):
+        raise InputError(f"{table.name} has no rows, only a header.")
+    if id_name:
+        return codes.categories.to_numpy(object), codes.codes
+    return np.arange(1, len(codes) + 1).astype(str).astype(object), np.arange(len(codes))
+
+
+def _own_weights(table: Table, survey: Survey, ids: np.ndarray, places: np.ndarray, notes: list[str]) -> np.ndarray:
+    weights = np.ones(len(ids))
+    name = table.find(survey.options.get("weight") or "weight")
+    if name and not survey.options.get("unweighted"):
+        weights[places] = build_design(ids[places], {"weight": table.read([name])[0]}).weights
+    notes.append(f"The respondents in {table.name} are {f'weighted by {name}' if np.ptp(weights) else 'unweighted'}.")
+    return weights
+
+
+def _item_names(
+    names: list[str], wording: dict[str, Any], table: Table, survey: Survey, notes: list[str]
+) -> dict[str, str]:
+    """The survey's spelling of each item that can be compared."""
+    found = {name: survey.find(name) or (name if name in wording else "") for name in names}
+    if not any(found.values()):
+        first = next(iter(found), "")
+        raise unknown(f"No item in {table.name} ({preview(found)}) is in the survey", first, survey.table.labels)
+    if strays := [name for name in found if not found[name]]:
+        notes.append(f"{table.name} has items that the survey lacks, which were left out: {preview(strays)}.")
+    known = {name: each for name, each in found.items() if each}
+    if twice := [name for name, each in known.items() if list(known.values()).count(each) > 1]:
+        raise InputError(f"In {table.name}, {preview(twice)} are one item spelled in several ways; keep one spelling.")
+    return known
+
+
+def _not_answers(human: Answers, survey: Survey) -> set[str]:
+    """The file's codes for a missing answer to this item, such as 998, which a synthetic table may use too."""
+    if len(human.item.columns) != 1 or not (name := survey.table.find(next(iter(human.item.columns)))):
+        return set()
+    codes = survey.table.read([name])[0].codes
+    if len(codes) != len(human.valid):
+        return set()
+    return set(codes.categories[np.bincount(codes.codes, human.valid, len(codes.categories)) == 0])
+
+
+def _texts(table: Table, column: Column, labelled: bool = True) -> pd.Categorical:
+    """A column's text: its labels where Stata or SPSS stored them as codes, and without silicon's own guard."""
+    labels = column.value_labels if labelled else {}
+    ours = table.find("status") and table.find("item")
+    texts = [labels.get(each) or (unguard(each) if ours else each) for each in column.codes.categories]
+    texts = [
+        "" if each in column.declared_missing else text
+        for each, text in zip(column.codes.categories, texts, strict=True)
+    ]
+    index, distinct = pd.factorize(np.array(texts, dtype=object))
+    return pd.Categorical.from_codes(index.astype(np.int32)[column.codes.codes], pd.Index(distinct, dtype=object))
+
+
+def _long_pieces(table: Table, places: np.ndarray) -> dict[tuple[str, str], _Piece]:
     present = [name for name in _LONG_COLUMNS if table.find(name)]
-    frame = pd.DataFrame({"row": rows, **dict.fromkeys(_LONG_COLUMNS, "")})
-    for name, column in zip(present, table.read(present), strict=True):
-        frame[name] = column.codes
-    return dict(iter(frame.groupby(["source", "item"], sort=False, observed=True)))
+    columns = dict(zip(present, table.read(present), strict=True))
+    probability = _probabilities(columns.pop("probability")) if "probability" in columns else None
+    texts = {name: _texts(table, each, name in ("item", "source", "status")) for name, each in columns.items()}
+    labels = columns["option"].value_labels if "option" in columns else {}
+
+    def part(name: str, index: np.ndarray) -> Any:
+        return texts[name][index].remove_unused_categories() if name in texts else None
+
+    def rows(index: np.ndarray) -> Rows:
+        answer, value, draw = part("option", index), part("value", index), part("draw", index)
+        if answer is None or (value is not None and all(map(BLANK.fullmatch, answer.categories))):
+            answer = value
+        stated = None if probability is None else probability[index]
+        return Rows(places[index], answer, labels, stated, None if draw is None else draw.codes, part("status", index))
+
+    keys = pd.DataFrame({"source": texts.get("source", ""), "item": texts["item"]})
+    pieces = {}
+    groups = keys.groupby(["source", "item"], sort=False, observed=True).indices
+    for key, everybody in sorted(groups.items(), key=lambda group: group[1][0]):
+        index = everybody[places[everybody] >= 0]
+        pieces[key] = _Piece(partial(rows, index), partial(part, "first", index))
+    return pieces
 
 
-def _wide_pieces(table: Table, rows: np.ndarray, id_name: str, survey: Survey) -> dict[tuple[str, str], pd.DataFrame]:
-    design = {survey.options.get(role) for role in ("weight", "strata", "psu")}
-    blank = {"row": rows, **dict.fromkeys(_LONG_COLUMNS, "")}
-    columns = table.read([name for name in table.labels if name != id_name and name not in design])
-    return {("", column.name): pd.DataFrame(blank | {"option": column.codes}) for column in columns}
+def _probabilities(column: Column) -> np.ndarray:
+    numbers = np.array(column.numbers())
+    unread = np.flatnonzero(np.isnan(numbers))
+    blank = per_row(column.codes[unread].remove_unused_categories(), lambda text: bool(BLANK.fullmatch(text)), bool)
+    numbers[unread[~blank]] = np.inf
+    return numbers
 
 
-def _answers(item: Item, piece: pd.DataFrame, survey: Survey, notes: list[str]) -> Answers:
-    """One source's rows for one item, as Answers."""
-    rows, n = piece["row"].to_numpy(), len(survey)
-    given = factorize(np.where(piece["option"] != "", piece["option"], piece["value"]))
-    item, matched = _match(item, given.categories)
-    codes = np.array([matched.get(each, "") for each in given.categories], dtype=object)[given.codes]
-    status = piece["status"].to_numpy(object)
-    failed = ~np.isin(status, ["", "ok"])
-    usable = (codes != "") & ~failed
-    stray = (codes == "") & (np.asarray(given) != "") & ~failed
-    if stray.any():
-        counts = pd.Series(np.asarray(given)[stray]).value_counts()
-        listed = preview(f"'{value}' ({count:,})" for value, count in counts.items())
-        notes.append(f"Synthetic values of {item.name} that match no answer were counted as unusable: {listed}.")
-    reason = np.full(n, ABSENT, dtype=object)
-    reason[rows] = np.where(failed, status, np.where(stray, "unmatched", "no answer"))
-    reason[rows[usable]] = ""
+def _wide_pieces(
+    table: Table, places: np.ndarray, id_name: str | None, survey: Survey
+) -> dict[tuple[str, str], _Piece]:
+    skipped = {table.find(name) for name in survey.design([]).variables.values()} | {id_name, table.find("id")}
+    known = places >= 0
 
-    weighted = (piece["probability"] != "").to_numpy() & item.categorical
-    key = pd.DataFrame({"row": rows, "draw": piece["draw"].to_numpy(), "code": np.where(weighted, given, "")})
-    if (repeated := key.duplicated().to_numpy()).any():
-        raise InputError(
-            f"Synthetic answers to {item.name} repeat the ids {preview(dict.fromkeys(survey.ids[rows[repeated]]))}; "
-            "remove the repeats, or number them in the `draw` column of a long table."
-        )
-    if item.categorical:
-        key["p"] = np.where(weighted, pd.to_numeric(piece["probability"].to_numpy(object), errors="coerce"), 1.0)
-        _check_probabilities(item, key[usable | stray], survey)
-        return _distributions(item, key.assign(code=codes)[usable], reason)
-    draws = np.bincount(rows[usable], minlength=n)
-    values = np.full((n, max(draws.max(), 1)), np.nan if item.kind == "numeric" else None)
-    values[rows[usable], key[usable].groupby("row").cumcount()] = codes[usable].astype(values.dtype)
-    return Answers(item, values, reason, draws)
+    def rows(column: Column) -> Rows:
+        return Rows(places[known], _texts(table, column, labelled=False)[known], column.value_labels)
 
-
-def _check_probabilities(item: Item, rows: pd.DataFrame, survey: Survey) -> None:
-    totals = rows["p"].where(rows["p"].between(0, 1 + 1e-9), np.inf).groupby([rows["row"], rows["draw"]]).sum()
-    if len(bad := totals[(totals - 1).abs() > 0.03]):  # leaves room for rounding to two decimals
-        raise InputError(
-            f"The probabilities for {item.name} are not numbers from 0 to 1 that add up to 1 for the ids "
-            f"{preview(dict.fromkeys(survey.ids[bad.index.get_level_values('row')]))}; give every option's probability."
-        )
-
-
-def _distributions(item: Item, rows: pd.DataFrame, reason: np.ndarray) -> Answers:
-    n, width = len(reason), len(item.options)
-    cell = rows["row"].to_numpy() * width + pd.Index(list(item.options), dtype=object).get_indexer(rows["code"])
-    values = np.bincount(cell, rows["p"], n * width).reshape(n, width)
-    totals = values.sum(axis=1)
-    reason[(reason == "") & (totals == 0)] = "unmatched"
-    # A table in which every answer is certain holds draws, not probabilities.
-    drawn = rows["p"].isin([0, 1]).all()
-    draws = totals.round().astype(int) if drawn else np.zeros(n, int)
-    return Answers(item, values / np.where(totals > 0, totals, 1)[:, None], reason, draws)
-
-
-def _match(item: Item, values: Sequence[str]) -> tuple[Item, dict[str, str]]:
-    """The code that each value stands for: a code, or a label or spelling in any letter case."""
-    if not item.categorical:
-        return item, {value: value for value in values if accepts(item, value)}
-    words: dict[str, set[str]] = {}
-    for option, label in item.options.items():
-        for word in (label, *item.spellings.get(option, ())):
-            words.setdefault(word.casefold(), set()).add(option)
-    known = {word: options.pop() for word, options in words.items() if len(options) == 1}
-    numeric = all(option.isdecimal() for option in item.options)
-    matched = {}
-    for value in values:
-        spelled = value if value in item.options else code(number(value))
-        if spelled in item.options or (numeric and not item.coded and spelled.isdecimal()):
-            matched[value] = spelled  # a file without labels cannot list an option that no human chose
-        elif value.casefold() in known:
-            matched[value] = known[value.casefold()]
-    if extra := set(matched.values()) - set(item.options):
-        item = replace(item, options={each: each for each in sorted({*item.options, *extra}, key=code_order)})
-    return item, matched
+    columns = table.read([name for name in table.labels if name not in skipped])
+    return {("", column.name): _Piece(partial(rows, column)) for column in columns}

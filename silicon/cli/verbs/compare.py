@@ -15,6 +15,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--by", metavar="X,Y", help="also compare within the groups of these variables")
     parser.add_argument("--given", metavar="X,Y", help="what the model was told (a run folder records it)")
     parser.add_argument("--complete-cases", action="store_true", help="use only people with every answer")
+    parser.add_argument("--ordered", metavar="A,B", help="items whose codes are in order, if no instrument says so")
+    parser.add_argument("--unpaired", action="store_true", help="the synthetic respondents are other people")
+    parser.add_argument("--regression", metavar="FORMULA", action="append", help="such as 'vote=2 ~ age + C(party)'")
+    parser.add_argument("--margins", metavar="NAME=X,...", help="what counts as close, such as levels=0.03")
+    parser.add_argument("--bins", metavar="N", type=int, help="groups that a number is cut into for V (default: 5)")
+    parser.add_argument("--figures", choices=["svg", "pdf", "png"], help="the format of figures/ (default: svg)")
+    parser.add_argument("--latex", action="store_true", help="also write the report's tables to tables/")
     parser.add_argument("--no-report", dest="report", action="store_false", help="write estimates.csv only")
     add_survey_options(parser)
 

@@ -5,39 +5,180 @@ from typing import Any
 
 import pandas as pd
 
-from silicon.report.blocks import Figure, Section
-from silicon.report.plots import heat_map
+from silicon.report import words
+from silicon.report.blocks import Figure, Section, Table, cell, shown
+from silicon.report.plots import INK, RULE, heat_map, legend, looks, short
 from silicon.report.result import Result
+from silicon.report.words import MOST_DRAWN, compared, defined, title, validated, whose
 
 ORDER = 40
-CAPTIONS = {
-    "cramers_v": "Both answers are from the {} source.",
-    "cramers_v_cross": "The human answer (row) with the {} answer (column).",
-}
+MOST_PANELS = 12
+MOST_PAIRS = 15
+Pairs = dict[tuple[str, str], Any]
 
 
 def build(result: Result) -> Section | None:
-    rows = result.select(metric=list(CAPTIONS), group="")
-    if rows.empty:
+    humans = _pairs(result, "cramers_v", "human") if compared(result) else {}
+    if not humans:
         return None
-    asked = list(result.select(metric="share", source="human")["item"].unique())
-    names = list(dict.fromkeys([*asked, *rows["item"], *rows["item2"]]))
-    figures = []
-    for (metric, source), pairs in rows.groupby(["metric", "source"], sort=False):
-        table = pairs.pivot(index="item", columns="item2", values="estimate")
-        table = table.combine_first(table.T) if metric == "cramers_v" else table
-        table = table.reindex(index=[name for name in names if name in table.index], columns=asked)
-        table = table.rename(index=result.label, columns=result.label)
-        draw = partial(_draw, table, source if metric == "cramers_v" else f"human with {source}")
-        size = (min(3.2 + 0.6 * len(asked), 9), min(1.6 + 0.28 * len(table), 9))
-        figures.append(Figure(f"{metric}-{source}", CAPTIONS[metric].format(source), draw, size))
+    humans |= {(second, first): row for (first, second), row in humans.items()}
+    asked = validated(result)
+    names = list(dict.fromkeys([*asked, *(first for first, _ in humans)]))
+    metric = "cramers_v_cross" if result.about["paired"] else "cramers_v"
+    across = {source: pairs for source in compared(result) if (pairs := _pairs(result, metric, source))}
     lead = (
-        "Cramér's V runs from 0, no association, to 1. Questions asked separately are independent given the "
-        "backstory, so even a perfect model shows little association between two of its own answers. The fairer "
-        "test sets a human answer against a synthetic one."
+        "Cramér's V runs from 0, no association, to 1. "
+        + (
+            "Following Argyle and others, each human answer (a row) is set against the synthetic answer to another "
+            "question (a column), and that V is compared with the same two answers among the humans. "
+            if result.about["paired"]
+            else "Each V is between two answers from one source. "
+        )
+        + "V ignores levels: it can match while the shares are far off."
     )
-    return Section("Associations", [lead, *figures])
+    blocks: list[Any] = [lead, *words.long_table("Mean gaps for every source", _means(result))]
+    if result.about["paired"] and across:
+        blocks += _dots(result, humans, across, names)
+    maps = partial(_map, result, names, asked)
+    blocks.append(maps("human", "Humans", {pair: row.estimate for pair, row in humans.items()}))
+    for source, pairs in across.items():
+        values = {pair: row.estimate for pair, row in pairs.items()}
+        values |= {} if result.about["paired"] else {pair[::-1]: value for pair, value in values.items()}
+        paired = {pair: row.estimate for pair, row in _pairs(result, "cramers_v_diff", source).items()}
+        gaps = paired or {pair: value - humans[pair].estimate for pair, value in values.items()}
+        figures = [
+            maps(source, f"Human answer (row) with {source} answer (column)" if paired else source, values),
+            maps(f"difference-{source}", f"{words.sentence(source)} less human", gaps, signed=True),
+        ]
+        blocks += figures if len(across) == 1 else [Section(source, figures, folded=True)]
+    blocks += _within(result, humans) if result.about["paired"] else []
+    return Section("Associations", blocks, _findings(result))
 
 
-def _draw(table: pd.DataFrame, title: str, canvas: Any) -> None:
-    heat_map(canvas.subplots(), table, f"Cramér's V: {title}")
+def _pairs(result: Result, metric: str, source: str) -> Pairs:
+    return {(row.item, row.item2): row for row in result.rows(metric, source=source, group="")}
+
+
+def _findings(result: Result) -> list[str]:
+    gaps = defined(result.rows("cramers_v_diff"))
+    if len(compared(result)) > 1 or len(gaps) < 3:
+        return []
+    source, worst = gaps[0].source, max(gaps, key=lambda row: abs(row.estimate))
+    mean, size = (result.row(metric, source=source).estimate for metric in ("cramers_v_gap", "cramers_v_gap_abs"))
+    own = max(result.row("cramers_v_cross", worst.item, item2=worst.item2, source=source).estimate, 0)
+    own = own if own == own else 0.0
+    return [
+        f"Over {len(gaps):,} pairs of variables, Cramér's V differs from the humans' by {shown(mean, '+.3f')} "
+        "on average, "
+        f"and by {shown(size, '.3f')} ignoring signs. The largest gap is {title(result, worst.item)} with "
+        f"{title(result, worst.item2)}: {shown(own)} for {whose(source)}, against {shown(own - worst.estimate)}."
+    ]
+
+
+def _means(result: Result) -> Table:
+    rows = [
+        [
+            row.source,
+            cell(row, "+.3f"),
+            cell(result.row("cramers_v_gap_abs", source=row.source), ".3f"),
+            cell(result.row("cramers_v_gap_abs", source="noise", versus=row.source), ".3f"),
+        ]
+        for row in result.rows("cramers_v_gap")
+    ]
+    return Table(["Source", "Mean gap in V", "Mean absolute gap", "From noise alone"], rows, name="associations")
+
+
+def _map(
+    result: Result, names: list[str], asked: list[str], name: str, heading: str, values: Pairs, signed: bool = False
+) -> Figure:
+    rows = [each for each in names if any((each, other) in values for other in asked)]
+
+    def draw(canvas: Any) -> None:
+        cells = [[values.get((first, second)) for second in asked] for first in rows]
+        table = pd.DataFrame(cells, [title(result, r) for r in rows], [title(result, c) for c in asked], dtype=float)
+        heat_map(canvas.subplots(), table, short(heading, 60), signed, 0.4 if signed else 0.8)
+
+    size = (min(max(2.6 + 0.46 * len(asked), 5.2), 9), min(1.5 + 0.25 * len(rows), 9))
+    caption = "Purple: the synthetic association is weaker. Orange: it is stronger." if signed else ""
+    return Figure(f"associations-{name}", caption, draw, size)
+
+
+def _dots(result: Result, humans: Pairs, across: dict[str, Pairs], names: list[str]) -> list[Figure]:
+    """Argyle's dot plot: a panel for each synthetic answer, and in it a line for each human variable."""
+    series = {"human": humans} | dict(list(across.items())[:MOST_DRAWN])
+    panels = [item for item in validated(result) if any((name, item) in humans for name in names)]
+    few = len(panels) <= MOST_PANELS and len(names) <= 25
+    lines = [name for name in names if any((name, item) in humans for item in panels)]
+    columns = min(len(panels), 4)
+    depth = -(-len(panels) // columns)
+
+    def draw(canvas: Any) -> None:
+        grid, styles = canvas.subplots(depth, columns, squeeze=False), looks(list(series))
+        most = max((row.estimate for pairs in series.values() for row in defined(pairs.values())), default=0.9) + 0.05
+        for index, axes in enumerate(grid.flat):
+            if index >= len(panels):
+                axes.remove()
+                continue
+            axes.hlines(range(len(lines)), 0, most, color=RULE, linewidth=0.7)
+            marks = []
+            for source, pairs in series.items():
+                values = [row.estimate if (row := pairs.get((name, panels[index]))) else float("nan") for name in lines]
+                colour, marker = styles[source]
+                fill = "none" if source == "human" else colour
+                marks += axes.plot(
+                    values, range(len(lines)), marker, color=colour, mfc=fill, ms=6 if source == "human" else 4
+                )
+            labels = [] if index % columns else [short(title(result, name), 26) for name in lines]
+            axes.set_yticks(range(len(labels)), labels, fontsize=8.5)
+            axes.set(xlim=(0, most), ylim=(len(lines) - 0.5, -0.5))
+            axes.locator_params(axis="x", nbins=4)
+            axes.set_title(short(title(result, panels[index]), 88 // columns), loc="left", fontsize=9)
+        canvas.legend(marks, [short(name, 28) for name in series], loc="outside upper center", ncols=4, frameon=False)
+        canvas.supxlabel("Cramér's V", fontsize=9.5)
+
+    def scatter(canvas: Any) -> None:
+        axes, styles, marks = canvas.subplots(), looks(list(series)), []
+        axes.axline((0, 0), slope=1, color=INK, linewidth=0.8)
+        for source, pairs in list(series.items())[1:]:
+            x, y = [humans[pair].estimate for pair in pairs], [row.estimate for row in pairs.values()]
+            marks += axes.plot(x, y, styles[source][1], color=styles[source][0], ms=2.5, alpha=0.5, rasterized=True)
+        axes.set(xlabel="V among the humans", ylabel="V with the synthetic answer")
+        legend(axes, marks, list(series)[1:])
+
+    if not few:
+        return [Figure("associations-dots", "Every pair. Points on the line match the humans.", scatter, (5.2, 5))]
+    caption = "Each panel is one asked question, and each line its association with a human answer."
+    return [
+        Figure(
+            "associations-dots", caption, draw, (8.5 if columns > 1 else 6, 0.7 + depth * (0.55 + 0.17 * len(lines)))
+        )
+    ]
+
+
+def _within(result: Result, humans: Pairs) -> list[Section]:
+    sources = {
+        name: _pairs(result, "cramers_v", name) for name in [*compared(result)[:MOST_DRAWN], "baseline:regression"]
+    }
+    sources = {name: pairs for name, pairs in sources.items() if pairs}
+    pairs = list(dict.fromkeys(pair for each in sources.values() for pair in each))
+    if not (strongest := sorted(defined(humans[pair] for pair in pairs), key=lambda row: -row.estimate)[:MOST_PAIRS]):
+        return []
+    noise, rows = {(r.item, r.item2): r for r in result.rows("cramers_v", source="noise", versus="human")}, []
+    for row in strongest:
+        pair = (row.item, row.item2)
+        cells = [cell(each.get(pair) or each.get(pair[::-1])) for each in sources.values()]
+        rows.append(
+            [f"{title(result, pair[0])} with {title(result, pair[1])}", cell(row), *cells, cell(noise.get(pair))]
+        )
+    header = ["Pair", "Human", *(words.sentence(words.BASELINES.get(name, name)) for name in sources), "Noise"]
+    lead = (
+        "Questions asked separately are independent given the backstory, so even a perfect model shows little "
+        "association between two of its own answers."
+        + (
+            " The regression baseline shows how much the backstory can carry."
+            if "baseline:regression" in sources
+            else ""
+        )
+    )
+    caption = f"The {len(rows)} pairs that are strongest among the humans." if len(pairs) > len(rows) else ""
+    return [Section("Between two synthetic answers", [lead, Table(header, rows, caption, name="associations-within")])]

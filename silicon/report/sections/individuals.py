@@ -1,36 +1,112 @@
 """Whether each person gets their own answer."""
 
-from silicon.report.blocks import Section, Table, interval
-from silicon.report.result import Result
+from functools import partial
+from typing import Any
 
-ORDER = 30
-METRICS = {
+from silicon.report import words
+from silicon.report.blocks import Cell, Figure, Section, Table, cell
+from silicon.report.plots import RULE, legend, looks
+from silicon.report.result import Result
+from silicon.report.words import MOST_DRAWN, MOST_OPEN, answer, compared, title, validated
+
+ORDER = 35
+MATCHES = {
     "agreement": "Agreement",
+    "agreement_collapsed": "Same side",
     "kappa": "Kappa",
+    "kappa_weighted": "Weighted kappa",
+    "macro_f1": "Macro F1",
     "tetrachoric": "Tetrachoric r",
+    "polychoric": "Polychoric r",
     "icc": "ICC(A,1)",
-    "auc": "AUC",
-    "brier": "Brier",
 }
+SCORES = {"brier": "Brier", "log_loss": "Log loss", "auc": "AUC", "ece": "Calibration error", "rmse": "RMSE"}
 
 
 def build(result: Result) -> Section | None:
-    rows = result.select(metric=list(METRICS), group="", term=["", "ICC(A,1)"])
-    if rows.empty:
+    items = validated(result)
+    if not items or not result.about["paired"]:
         return None
-    table = []
-    for (item, source), scores in rows.groupby(["item", "source"], sort=False):
-        cells = {row.metric: interval(row) for row in scores.itertuples()}
-        table.append([result.label(item), source, *(cells.get(metric, "") for metric in METRICS)])
-    best = rows[rows["metric"] == "auc"].dropna(subset="estimate").nlargest(1, "estimate")
-    findings = [
-        f"The {row.source} answers rank people best on {result.label(row.item)}, with an AUC of {interval(row)}, where "
-        "0.5 is chance and 1 is perfect. A good ranking does not make the levels right."
-        for row in best.itertuples()
+    blocks: list[Any] = [
+        "The most probable answer against the person's own. Kappa and the correlations are 0 at chance and 1 when "
+        "perfect. ICC(A,1) is the intraclass correlation for absolute agreement of single answers.",
+        *words.long_table("Agreement for every item", _table(result, items, MATCHES, ".2f", "agreement")),
+        "The probabilities themselves. Brier is their squared error, from 0 to 1 with two options and from 0 to 2 with "
+        "more. AUC asks only whether people are ranked rightly: 0.5 is chance. RMSE is the root mean squared error of "
+        "a number. Log loss and calibration error need probabilities, which single draws do not give.",
+        *words.long_table("Scores for every item", _table(result, items, SCORES, ".3f", "scores")),
     ]
-    lead = (
-        "Agreement, kappa, tetrachoric r and the ICC set the most probable answer against the person's own. AUC asks "
-        "only whether people are ranked in the right order. Brier is the squared error of the probabilities: lower "
-        "is better, from 0 to 1 with two options and from 0 to 2 with more."
+    folded = len(items) * len(compared(result)) > MOST_OPEN
+    for item in items:
+        details: list[Any] = [*_confusions(result, item), *_reliability(result, item)]
+        if details:
+            blocks.append(Section(f"{title(result, item)}: who gets which answer", details, folded=folded))
+    return Section("Individuals", blocks)
+
+
+def _table(result: Result, items: list[str], metrics: dict[str, str], style: str, name: str) -> Table:
+    rows = []
+    for item in items:
+        for source in compared(result):
+            found = [result.row(m, item, source=source, term="ICC(A,1)" if m == "icc" else "") for m in metrics]
+            if any(found):
+                cells = [
+                    Cell("") if row and "draw" in row.note and not words.defined([row]) else cell(row, style)
+                    for row in found
+                ]
+                rows.append([title(result, item), source, *cells])
+    header, rows, text = words.with_source(result, rows, ["Item", "Source", *metrics.values()])
+    return Table(header, rows, text_columns=text, name=name)
+
+
+def _confusions(result: Result, item: str) -> list[Table]:
+    options, tables = result.variables[item].options, []
+    for source in compared(result):
+        shares = {
+            (row.option, row.term): row.estimate for row in words.defined(result.rows("confusion", item, source=source))
+        }
+        rows = []
+        for option, label in options.items() if shares else ():
+            if total := sum(shares[option, other] for other in options):
+                parts = [shares[option, other] / total for other in options]
+                rows.append([label, *(Cell(f"{part:.0%}", shade=part) for part in parts), f"{total:.1%}"])
+        if rows:
+            caption = (
+                f"Of the humans who gave the answer in each row, the share for whom {words.whose(source)} favour "
+                "each column."
+            )
+            header = ["Human answer", *options.values(), "Share of humans"]
+            tables.append(Table(header, rows, caption, name=f"confusion-{item}-{source}"))
+    return tables
+
+
+def _reliability(result: Result, item: str) -> list[Figure]:
+    curves = {
+        source: (stated, result.rows("bin_observed", item, source=source))
+        for source in compared(result)[:MOST_DRAWN]
+        if (stated := result.rows("bin_predicted", item, source=source))
+    }
+    if not curves:
+        return []
+    options = list(result.variables[item].options)
+    what = answer(result, item, options[1]) if len(options) == 2 else "the most probable answer"
+    caption = (
+        f"Reliability: the probability given to {what}, against how often it was right. Points on the diagonal "
+        "are calibrated."
     )
-    return Section("Individuals", [lead, Table(["Item", "Source", *METRICS.values()], table, text_columns=2)], findings)
+    return [Figure(f"reliability-{item}", caption, partial(_draw, curves), (4.4, 3.9))]
+
+
+def _draw(curves: dict[str, tuple[list[Any], list[Any]]], canvas: Any) -> None:
+    axes, styles, marks = canvas.subplots(), looks(list(curves)), []
+    axes.plot([0, 100], [0, 100], color="#888888", linewidth=0.8, linestyle="--")
+    for source, (stated, observed) in curves.items():
+        x, (colour, marker) = [100 * row.estimate for row in stated], styles[source]
+        ends = ([100 * getattr(row, end) for row in observed] for end in ("conf_low", "conf_high"))
+        axes.vlines(x, *ends, color=colour, linewidth=0.9)
+        y = [100 * row.estimate for row in observed]
+        marks += axes.plot(x, y, marker=marker, color=colour, markersize=4.5, linewidth=1, clip_on=False)
+    axes.set(xlim=(0, 100), ylim=(0, 100), xlabel="Probability given (%)", ylabel="Humans who gave that answer (%)")
+    axes.grid(color=RULE)
+    if len(curves) > 1:
+        legend(axes, marks, list(curves))

@@ -1,48 +1,167 @@
 """The share that gives each answer, human beside synthetic."""
 
+from functools import partial
 from typing import Any
 
-from silicon.report.blocks import Figure, Section, Table, interval
-from silicon.report.plots import intervals
+from silicon.report import words
+from silicon.report.blocks import Cell, Figure, Section, Table, cell, shown
+from silicon.report.plots import height, intervals
 from silicon.report.result import Result
+from silicon.report.words import MOST_DRAWN, MOST_OPEN, answer, compared, defined, title, validated, whose
 
 ORDER = 20
+MOST_FOLDED_OUT = 12
 
 
 def build(result: Result) -> Section | None:
-    gaps = result.select(metric=["share_diff", "mean_diff"], group="")
-    if gaps.empty:
+    if not (items := validated(result)):
         return None
-    lead = "Each source's answers on the same respondents, with 95% intervals."
-    shares = gaps[gaps["metric"] == "share_diff"].dropna(subset="estimate")
-    worst = shares.sort_values("estimate", key=abs, ascending=False).drop_duplicates("item").head(4)
-    findings = [_finding(result, gap) for gap in worst.itertuples()]
-    return Section("Levels", [lead, *(_item(result, item) for item in gaps["item"].unique())], findings)
+    who = "on the same respondents" if result.about["paired"] else "each on its own respondents"
+    lead = (
+        f"Human and synthetic answers {who}, with 95% intervals. Total variation is the share of answers that would "
+        "have to move for the two to match, and “noise” is what sampling alone would give. The equivalent n is the "
+        "number of randomly chosen humans whose shares would be as far off as the synthetic ones are."
+    )
+    details = [_item(result, item, len(items) > MOST_FOLDED_OUT) for item in items]
+    return Section("Levels", [lead, *_distances(result, items), *details], _findings(result))
 
 
-def _finding(result: Result, gap: Any) -> str:
-    shares = result.select(metric="share", item=gap.item, option=gap.option, group="", source=gap.source)
-    share = shares["estimate"].iloc[0]
-    option = result.label(gap.item, gap.option)
+def _findings(result: Result) -> list[str]:
+    verdicts = defined(result.rows("verdict", term="levels"))
+    off = [row for row in verdicts if row.note == "off"]
+    close = sum(row.note == "close" for row in verdicts)
+    numeric = {row.item for row in verdicts if result.variables[row.item].kind == "numeric"}
+    # A gap of a whole standard deviation moves about as many people as one of 38 points.
+    worst = sorted(off or verdicts, key=lambda row: -row.estimate * (0.38 if row.item in numeric else 1))
+    worst = _one_per_item(worst)[: 3 if off else 1]
+    if not worst:  # too few respondents for a verdict
+        gaps = [row for item in validated(result) for row in defined(result.rows("share_diff", item, group=""))]
+        return [_gap(result, row) for row in sorted(gaps, key=lambda row: -abs(row.estimate))[:1]]
+    unit = "item" if len(compared(result)) == 1 else "comparison"
+    if len(verdicts) == 1:
+        opening = {"off": "The levels are wrong.", "close": "The levels are close."}.get(verdicts[0].note)
+        return [f"{opening or 'It is unclear whether the levels are close.'} {_gap(result, worst[0])}"]
+    total = words.count(len(verdicts), unit)
+    if off:
+        opening = f"The levels are wrong for {'all' if len(off) == len(verdicts) else f'{len(off)} of'} {total}."
+    else:
+        opening = f"The levels are close for {close} of {total}, and clearly wrong for none."
+    return [f"{opening} {_gap(result, worst[0])}", *(_gap(result, row) for row in worst[1:])]
+
+
+def _one_per_item(rows: list[Any]) -> list[Any]:
+    first: dict[str, Any] = {}
+    for row in rows:
+        first.setdefault(row.item, row)
+    return list(first.values())
+
+
+def _gap(result: Result, row: Any) -> str:
+    name, source = words.sentence(title(result, row.item)), whose(row.source)
+    if result.variables[row.item].kind == "numeric":
+        own, gap = (result.row(metric, row.item, source=row.source).estimate for metric in ("mean", "mean_diff"))
+        return f"{name}: {source} average {shown(own, '.1f')}, against {shown(own - gap, '.1f')} for the humans."
+    gap = result.row("share_diff", row.item, source=row.source, option=row.option).estimate
+    own = result.row("share", row.item, source=row.source, option=row.option).estimate
+    style = ".0%" if abs(gap) >= 0.1 else ".1%"
     return (
-        f"{result.label(gap.item)}: {share:.0%} of the {gap.source} answers are “{option}”, "
-        f"against {share - gap.estimate:.0%} of the humans', a gap of {abs(gap.estimate) * 100:.0f} points."
+        f"{name}: {shown(own, style)} of {source} are {answer(result, row.item, row.option)}, "
+        f"against {shown(own - gap, style)} of the humans'."
     )
 
 
-def _item(result: Result, item: str) -> Section:
-    rows = result.select(metric=["share", "mean"], item=item, group="")
-    series = dict(iter(rows.groupby("source", sort=False)))
-    percent = rows["metric"].iloc[0] == "share"
-    labels = [result.label(item, option) if percent else "Mean" for option in series["human"]["option"]]
+def _distances(result: Result, items: list[str]) -> list[Table]:
+    rows = []
+    for item in items:
+        for row in result.rows("total_variation", item, group=""):
+            if row.source not in compared(result):
+                continue
+            noise = result.row("total_variation", item, source="noise", versus=row.source)
+            size = result.row("equivalent_n", item, source=row.source)
+            least = size.note.startswith("a lower bound")
+            others = [
+                cell(result.row(metric, item, source=row.source), ".3f") for metric in ("jensen_shannon", "alignment")
+            ]
+            equivalent = (
+                Cell(f"≥ {size.estimate:,.0f}") if least else cell(size, ",.0f" if size.estimate >= 10 else ".1f")
+            )
+            rows.append(
+                [
+                    title(result, item),
+                    row.source,
+                    cell(row, ".3f"),
+                    cell(noise, ".3f"),
+                    *others,
+                    equivalent,
+                    f"{row.n:,}",
+                ]
+            )
+    header = ["Item", "Source", "Total variation", "Noise", "Jensen-Shannon", "Alignment", "Equivalent n", "n"]
+    header, rows, text = words.with_source(result, rows, header)
+    return words.long_table("Distances for every item", Table(header, rows, text_columns=text, name="distances"))
 
-    def draw(canvas: Any) -> None:
-        axes = canvas.subplots()
-        intervals(axes, labels, series, percent)
-        axes.set(xlabel="Share of respondents (%)" if percent else "Mean", xlim=(0 if percent else None, None))
 
-    columns = series | {"all humans who answered": result.select(metric=["share_all", "mean_all"], item=item, group="")}
-    cells = [[interval(row, ".1%" if percent else ".1f") for row in each.itertuples()] for each in columns.values()]
-    header = ["Answer", *(f"{name} (n = {each['n'].iloc[0]:,})" for name, each in columns.items())]
-    figure = Figure(f"levels-{item}", result.variables[item].question, draw, (7.5, 1.1 + 0.34 * len(labels)))
-    return Section(result.label(item), [figure, Table(header, list(zip(labels, *cells, strict=True)))])
+def _item(result: Result, item: str, folded: bool) -> Section:
+    variable = result.variables[item]
+    sources = [source for source in compared(result) if result.row("unusable", item, source=source)]
+    metric, column = ("bin_share", "term") if variable.kind == "numeric" else ("share", "option")
+    series = {source: result.rows(metric, item, source=source, group="") for source in ["human", *sources]}
+    labels = [result.label(item, getattr(row, column)) for row in series["human"]]
+    drawn = dict(list(series.items())[: MOST_DRAWN + 1])
+    caption = variable.question if variable.question != title(result, item) else ""
+    caption += f" The first {MOST_DRAWN} sources; the table has all." if len(drawn) < len(series) else ""
+    figure = Figure(
+        f"levels-{item}", caption.strip(), partial(_draw, labels, drawn), (7.5, height(len(labels), len(drawn)))
+    )
+    table = _by_answer(result, item, sources[0]) if len(sources) == 1 else _by_source(result, item, sources)
+    anchor = f"item-{result.about['items'].index(item)}"
+    return Section(title(result, item), [figure, table], folded=folded or len(sources) > MOST_OPEN, anchor=anchor)
+
+
+def _measures(result: Result, item: str) -> list[tuple[str, str, dict[str, str], str]]:
+    """The label, metric, key and style of each thing that describes an item's distribution."""
+    variable = result.variables[item]
+    options = {} if variable.kind == "numeric" else variable.options
+    shares = [(label, "share", {"option": option}, ".1%") for option, label in options.items()]
+    scale = "" if variable.kind == "numeric" else " on the scale"
+    moments: list[Any] = [(f"Mean{scale}", "mean", {}, ".2f"), ("Standard deviation", "sd", {}, ".2f")]
+    return shares + (moments if result.row("mean", item) else [])
+
+
+def _by_answer(result: Result, item: str, source: str) -> Table:
+    rows = []
+    for label, metric, key, style in _measures(result, item):
+        human, own = (cell(result.row(metric, item, source=each, **key), style) for each in ("human", source))
+        gap = result.row(f"{metric}_diff", item, source=source, **key)
+        everybody = result.row(f"{metric}_all", item, source="human", **key)
+        rows.append([label, human, own, cell(gap, "points" if key else "+.2f"), cell(everybody, style)])
+    metric = "mean" if result.variables[item].kind == "numeric" else "share"
+    sizes = [
+        result.row(name, item, source=each).n
+        for name, each in [(metric, "human"), (metric, source), (f"{metric}_all", "human")]
+    ]
+    names = [
+        f"{name} (n = {n:,})"
+        for name, n in zip(["Human", words.sentence(source), "All humans who answered"], sizes, strict=True)
+    ]
+    header = ["Answer", *names[:2], "Gap" if metric == "mean" else "Gap (points)", names[2]]
+    keep = 5 if sizes[2] != sizes[0] else 4
+    return Table(header[:keep], [row[:keep] for row in rows], name=f"levels-{item}")
+
+
+def _by_source(result: Result, item: str, sources: list[str]) -> Table:
+    measures, rows = _measures(result, item), []
+    for name, source, suffix in [
+        ("human", "human", ""),
+        *((s, s, "") for s in sources),
+        ("all humans who answered", "human", "_all"),
+    ]:
+        found = [result.row(metric + suffix, item, source=source, **key) for _, metric, key, _ in measures]
+        rows.append([name, *(cell(row, each[3]) for row, each in zip(found, measures, strict=True)), f"{found[0].n:,}"])
+    return Table(["Source", *(each[0] for each in measures), "n"], rows, name=f"levels-{item}")
+
+
+def _draw(labels: list[str], series: dict[str, list[Any]], canvas: Any) -> None:
+    axes = canvas.subplots()
+    intervals(axes, labels, series, percent=True)
+    axes.set(xlabel="Share of respondents (%)", xlim=(0, None))

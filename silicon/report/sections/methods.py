@@ -1,31 +1,121 @@
 """How the numbers were made, and who was left out."""
 
+from typing import Any
+
 from silicon import __version__
-from silicon.report.blocks import Section, Table, interval
+from silicon.report import words
+from silicon.report.blocks import Section, Table, cell
 from silicon.report.result import Result
+from silicon.report.words import listed, title
 
 ORDER = 90
+METHODS = {
+    "probabilities": "its probability of each option",
+    "sample": "answers drawn from it",
+    "stated": "the probabilities that it stated in words",
+}
 
 
 def build(result: Result) -> Section:
-    data, design = result.about["data"], result.about["design"]
-    sentences = [f"The human answers are from {data['survey'] or data['file']} ({data['respondents']:,} respondents)."]
-    for name, source in result.about["sources"].items():
-        if model := source.get("model"):
-            told = ", ".join(source["given"]) or "nothing about the respondent"
-            sentences.append(
-                f"The {name} answers were made on {source['date'][:10]} by {model['name']} ({model['provider']}), "
-                f"which was told {told}, with the method “{source['method']}”."
-            )
-            if source["mean_mass"] is not None:
-                sentences.append(f"On average {source['mean_mass']:.0%} of its probability fell on the options.")
-    sentences += [
-        f"Estimates are weighted by {design['weight']}." if "weight" in design else "Estimates are unweighted.",
-        f"The 95% intervals come from a {design['variance']}.",
-        "An item's estimates use the respondents who have a valid human answer and a usable synthetic one.",
-        f"Computed with silicon {__version__}.",
+    sources = result.about.get("sources", {})
+    described = [_source(result, name, source) for name, source in sources.items()]
+    sentences = [
+        _data(result),
+        *(described if len(described) <= 3 else [f"There are {len(described)} synthetic sources."]),
     ]
-    unusable = result.select(metric="unusable", group="").itertuples()
-    rows = [[result.label(row.item), row.source, f"{row.n:,}", interval(row, ".1%")] for row in unusable]
-    table = Table(["Item", "Source", "Respondents", "Without a valid answer"], rows, "Who was left out", 2)
-    return Section("Methods", [" ".join(sentences), table])
+    sentences += [*_design(result), *_comparison(result), f"The analysis used silicon {__version__}."]
+    blocks: list[Any] = [" ".join(sentences)]
+    if len(described) > 3:
+        blocks.append(Section("The sources", described, folded=True))
+    blocks += words.long_table("Who was left out", _left_out(result))
+    blocks += [Section("Wording", [table], folded=True) for table in [_wording(result)] if table.rows]
+    return Section("Methods", blocks)
+
+
+def _data(result: Result) -> str:
+    data = result.about["data"]
+    where = (data.get("options") or {}).get("where")
+    rows = f", keeping the rows where {where if isinstance(where, str) else listed(map(str, where))}" if where else ""
+    return f"The human answers are from {data['survey'] or data['file']} ({data['respondents']:,} respondents{rows})."
+
+
+def _source(result: Result, name: str, source: dict[str, Any]) -> str:
+    subject = words.sentence(words.whose(name))
+    if not (model := source.get("model")):
+        return f"{subject} were made by another tool, and their file does not record the model, date or wording."
+    told = listed((title(result, each) for each in source.get("given", [])), 20)
+    revision = f", revision {str(model['revision'])[:12]}" if model.get("revision") else ""
+    method = METHODS.get(source.get("method", ""), f"the method “{source.get('method')}”")
+    if source.get("method") == "sample":
+        method += f" ({source.get('draws', 1)} for each person, at temperature {source.get('temperature', 1):g})"
+    mass = source.get("mean_mass")
+    return (
+        f"{subject} were made on {(source.get('date') or 'an unknown date')[:10]} by {model['name']} "
+        f"({model['provider']}{revision}), which was told "
+        f"{f'each respondent’s {told}' if told else 'nothing about the respondent'}"
+        f"{', never the answer being asked for' if told else ''}. We used {method}."
+        + (f" On average {mass:.0%} of its probability fell on the options." if mass is not None else "")
+    )
+
+
+def _design(result: Result) -> list[str]:
+    design = result.about["design"]
+    weighted = "Estimates are unweighted."
+    if "weight" in design:
+        weighted = (
+            f"Estimates are weighted by {design['weight']}: {design['weighted']:,} respondents have a weight, "
+            f"and their effective sample size (Kish) is {design['effective_n']:,.0f}."
+        )
+    roles = [f"{name} {design[role]}" for role, name in {"strata": "strata", "psu": "PSUs"}.items() if role in design]
+    detail = "; ".join([*roles, f"{design['df']:,} degrees of freedom, fewer in subgroups"])
+    return [weighted, f"The 95% intervals come from a {design['variance']} ({detail})."]
+
+
+def _comparison(result: Result) -> list[str]:
+    about = result.about
+    if not words.validated(result):
+        return []
+    if not about["paired"]:
+        return ["The synthetic respondents are treated as a separate sample, so no statistic pairs them with humans."]
+    cases = "answer and a usable synthetic one"
+    sentences = [
+        f"Only respondents with a valid human {cases} for every item are used."
+        if about["complete_cases"]
+        else f"Each item uses the respondents with a valid human {cases}, and a pair those that both have.",
+        "The baselines were cross-fitted in five folds on the human answers, which the model never saw.",
+        "Verdicts on the largest of several gaps use Bonferroni intervals, and those on associations allow "
+        "for the upward bias of Cramér's V.",
+    ]
+    if not about["given_known"]:
+        sentences.append(
+            "What the model was told is not recorded, so baselines and associations use the other compared variables."
+        )
+    if any(result.variables[name].kind == "numeric" for name in [*about["items"], *about["given"]]):
+        cut = (
+            f"is cut into {about['bins']} groups of about equal weight"
+            if about["bins"]
+            else "has a category for each value"
+        )
+        sentences.append(f"For Cramér's V, a number {cut}.")
+    return sentences
+
+
+def _left_out(result: Result) -> Table:
+    rows = []
+    for row in result.rows("unusable", group=""):
+        reasons = sorted(result.rows("unusable_reason", row.item, source=row.source), key=lambda each: -each.estimate)
+        why = ", ".join(f"{each.term} {each.estimate:.1%}" for each in reasons)
+        rows.append([title(result, row.item), row.source, why, f"{row.n:,}", cell(row, ".1%")])
+    header = ["Item", "Source", "Reasons", "Respondents", "Without a valid answer"]
+    return Table(header, rows, "Who was left out.", 3, "left-out")
+
+
+def _wording(result: Result) -> Table:
+    asked: dict[tuple[str, str, str], list[str]] = {}
+    for name, source in result.about.get("sources", {}).items():
+        for item, wording in source.get("wording", {}).items():
+            options = "; ".join(map(str, (wording.get("options") or {}).values()))
+            text = " / ".join(filter(None, [wording.get("question"), wording.get("stem")]))
+            asked.setdefault((item, text, options), []).append(name)
+    rows = [[title(result, item), listed(names, 3), *wording] for (item, *wording), names in asked.items()]
+    return Table(["Item", "Source", "Question", "Options"], rows, text_columns=4, name="wording")

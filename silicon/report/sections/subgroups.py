@@ -3,40 +3,93 @@
 from functools import partial
 from typing import Any
 
-import pandas as pd
-
-from silicon.report.blocks import Figure, Section
-from silicon.report.plots import intervals
+from silicon.report import words
+from silicon.report.blocks import Cell, Figure, Section, Table, cell, shown
+from silicon.report.plots import INK, height, intervals
 from silicon.report.result import Result
+from silicon.report.words import MOST_DRAWN, MOST_OPEN, answer, compared, defined, group_name, title, validated
 
 ORDER = 50
+SMALL_GROUP = 50
 
 
 def build(result: Result) -> Section | None:
-    gaps = result.select(metric=["share_diff", "mean_diff"]).dropna(subset="estimate")
-    grouped = gaps[gaps["group"] != ""]
-    if grouped.empty:
+    gaps = {item: rows for item in validated(result) if (rows := _gaps(result, item))}
+    if not gaps:
         return None
-    figures = []
-    for item, rows in grouped.groupby("item", sort=False):
-        option = rows.loc[(rows["estimate"].abs() * rows["n"]).idxmax(), "option"]
-        rows = rows[rows["option"] == option]
-        caption = result.label(item) + (
-            f": the share answering “{result.label(item, option)}”." if option else ": the mean."
-        )
-        size = (7.5, 1 + 0.32 * rows["group"].nunique())
-        figures.append(Figure(f"subgroups-{item}", caption, partial(_draw, result, rows, bool(option)), size))
-    lead = "Synthetic less human within each group, for the answer on which they differ most. Zero is a match."
-    return Section("Subgroups", [lead, *figures])
+    lead = (
+        "Synthetic less human within each group, for the answer on which they differ most. Zero is a match, and the "
+        f"band is the margin. Groups of under {SMALL_GROUP} are marked small and count in no verdict."
+    )
+    details = [_item(result, item, rows, len(gaps) > MOST_OPEN) for item, rows in gaps.items()]
+    return Section("Subgroups", [lead, *details], _findings(result))
 
 
-def _draw(result: Result, rows: pd.DataFrame, percent: bool, canvas: Any) -> None:
-    sizes = rows.groupby("group", sort=False)["n"].max()
-    labels = [f"{result.label(*group.split('=', 1))} (n = {n:,})" for group, n in sizes.items()]
-    series = {
-        source: each.set_index("group").reindex(sizes.index) for source, each in rows.groupby("source", sort=False)
-    }
+def _gaps(result: Result, item: str) -> list[Any]:
+    metric = "mean_diff" if result.variables[item].kind == "numeric" else "share_diff"
+    rows = [row for row in defined(result.rows(metric, item)) if row.group and row.source in compared(result)]
+    # Within a group of the item's own answers the humans all agree, so the gap there says nothing new.
+    rows = [row for row in rows if not row.group.startswith(f"{item}=")]
+    worst = max(rows, key=lambda row: (row.n >= SMALL_GROUP, round(abs(row.estimate), 10)), default=None)
+    return [row for row in rows if row.option == worst.option] if worst else []
+
+
+def _findings(result: Result) -> list[str]:
+    """A group that is off where the whole sample is not, which the levels would hide."""
+    fine = {(row.source, row.item) for row in result.rows("verdict", term="levels") if row.note != "off"}
+    off = [row for row in result.rows("verdict", term="subgroups", note="off") if (row.source, row.item) in fine]
+    if not off:
+        return []
+    row = max(off, key=lambda row: row.estimate)
+    metric, style = ("share", ".0%") if row.option else ("mean", ".1f")
+    key = {"source": row.source, "group": row.group, "option": row.option}
+    own, gap = (result.row(name, row.item, **key).estimate for name in (metric, f"{metric}_diff"))
+    what = f"the share for {answer(result, row.item, row.option)}" if row.option else "the mean"
+    return [
+        f"The overall levels hide a gap in one group ({group_name(result, row.group)}): on {title(result, row.item)}, "
+        f"{what} is {shown(own, style)} in {words.whose(row.source)} and {shown(own - gap, style)} among the humans."
+    ]
+
+
+def _item(result: Result, item: str, gaps: list[Any], folded: bool) -> Section:
+    option, sizes = gaps[0].option, {row.group: row.n for row in gaps}
+    by_key = {(row.source, row.group): row for row in gaps}
+    sources = list(dict.fromkeys(row.source for row in gaps))
+    series = {source: [by_key.get((source, group)) for group in sizes] for source in sources[:MOST_DRAWN]}
+    labels = [group_name(result, group) + (" (small)" if n < SMALL_GROUP else "") for group, n in sizes.items()]
+    margins = result.about["margins"]
+    band = 100 * margins["levels"] * margins["subgroups"] if option else 0
+    caption = f"The share answering {answer(result, item, option)}." if option else "The mean."
+    draw = partial(_draw, labels, series, band)
+    metric, style = ("share", ".1%") if option else ("mean", ".2f")
+    rows = []
+    for row in gaps:
+        key = {"group": row.group, "option": option}
+        levels = [cell(result.row(metric, item, source=each, **key), style) for each in ("human", row.source)]
+        own = {"source": row.source, "group": row.group}
+        others = [cell(result.row("sd_ratio", item, **own)), cell(result.row("unusable", item, **own), ".1%")]
+        name = Cell(group_name(result, row.group), detail="small" if row.n < SMALL_GROUP else "")
+        rows.append([name, row.source, f"{row.n:,}", *levels, cell(row, "points" if option else "+.2f"), *others])
+    header = [
+        "Group",
+        "Source",
+        "n",
+        "Human",
+        "Synthetic",
+        "Gap (points)" if option else "Gap",
+        "Spread ratio",
+        "Unusable",
+    ]
+    header, rows, text = words.with_source(result, rows, header)
+    table = words.long_table("Table", Table(header, rows, text_columns=text, name=f"subgroups-{item}"))
+    figure = Figure(f"subgroups-{item}", caption, draw, (7.5, height(len(labels), len(series))))
+    return Section(title(result, item), [figure, *table], folded=folded)
+
+
+def _draw(labels: list[str], series: dict[str, list[Any]], band: float, canvas: Any) -> None:
     axes = canvas.subplots()
-    axes.axvline(0, color="#222222", linewidth=0.8)
-    intervals(axes, labels, series, percent)
-    axes.set_xlabel("Synthetic less human" + (" (percentage points)" if percent else ""))
+    if band:
+        axes.axvspan(-band, band, color="#dcedf8", zorder=0)
+    axes.axvline(0, color=INK, linewidth=0.8)
+    intervals(axes, labels, series, percent=bool(band))
+    axes.set_xlabel("Synthetic less human" + (" (percentage points)" if band else ""))

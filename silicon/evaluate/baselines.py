@@ -1,0 +1,115 @@
+"""What plain statistics predict from the same attributes. Each prediction is made without the person's own answer."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from silicon.evaluate.scales import binned, expected_number, quantile_edges
+from silicon.survey import Answers
+
+FOLDS = 5
+PRIOR = 1.0  # respondents' worth of the overall marginal in each cell, so that a rare level is never certain
+
+
+@dataclass(frozen=True)
+class Attribute:
+    """A variable that baselines predict from. No answer is a level of its own, as it is in a backstory."""
+
+    answers: Answers
+    weights: np.ndarray
+
+    @cached_property
+    def grouped(self) -> Answers:
+        answers = self.answers
+        return answers if answers.item.categorical else binned(answers, quantile_edges(answers, self.weights, 5))
+
+    @cached_property
+    def levels(self) -> np.ndarray:
+        return np.where(self.grouped.valid, self.grouped.values.argmax(axis=1), len(self.grouped.item.options))
+
+    def groups(self) -> dict[str, np.ndarray]:
+        item = self.grouped.item
+        return {f"{item.name}={option}": self.levels == index for index, option in enumerate(item.options)}
+
+    def features(self, rows: np.ndarray) -> np.ndarray:
+        """A column per level, and for a number also its standardised value."""
+        columns = np.eye(len(self.grouped.item.options) + 1)[self.levels[rows]]
+        valid = self.answers.valid[rows]
+        if self.answers.item.categorical or not valid.any():
+            return columns
+        numbers = expected_number(self.answers)[rows]
+        return np.column_stack([columns, valid * (numbers - numbers[valid].mean()) / (numbers[valid].std() or 1)])
+
+
+@dataclass(frozen=True)
+class Baselines:
+    answers: dict[str, Answers]
+    best: Attribute | None = None  # the one behind baseline:single
+
+
+def fit_baselines(
+    human: Answers, attributes: Sequence[Attribute], weights: np.ndarray, order: np.ndarray, regression: bool
+) -> Baselines:
+    """Learn from the respondents who have a weight here, dealt into folds in `order` (see `seeded_order`)."""
+    rows = order[weights[order] > 0]
+    if len(rows) < 2 * FOLDS:
+        return Baselines({})
+    truth = human.values[rows] if human.item.categorical else expected_number(human)[rows, None]
+    sample = _Sample(truth, weights[rows] / weights[rows].mean(), np.arange(len(rows)) % FOLDS)
+    fitted = {"baseline:marginal": sample.cell_means(np.zeros(len(rows), int))[0][sample.folds, 0]}
+    attributes = [each for each in attributes if not each.answers.item.reveals(human.item)]
+    best = min(attributes, key=lambda each: sample.cell_means(each.levels[rows])[1], default=None)
+    if best:
+        fitted["baseline:single"] = sample.cell_means(best.levels[rows])[0][sample.folds, best.levels[rows]]
+    if best and regression:
+        features = np.hstack([each.features(rows) for each in attributes])
+        fitted["baseline:regression"] = sample.regress(features, human.item.categorical)
+    reason = np.where(weights > 0, "", "not fitted").astype(object)
+    answers = {}
+    for name, predicted in fitted.items():
+        values = np.zeros((len(weights), truth.shape[1]))
+        values[rows] = predicted
+        answers[name] = Answers(human.item, values, reason, np.zeros(len(weights), int))
+    return Baselines(answers, best)
+
+
+@dataclass(frozen=True)
+class _Sample:
+    truth: np.ndarray  # one-hot answers, or one column of numbers
+    weights: np.ndarray
+    folds: np.ndarray
+
+    @cached_property
+    def _weighted(self) -> np.ndarray:
+        return np.vstack([self.weights, self.truth.T * self.weights])
+
+    def cell_means(self, levels: np.ndarray) -> tuple[np.ndarray, float]:
+        """The mean for each fold and level, from the other folds, and its held-out squared error less a constant."""
+        width = levels.max() + 1
+        cells = self.folds * width + levels
+        held = np.stack([np.bincount(cells, row, FOLDS * width) for row in self._weighted], axis=1)
+        held = held.reshape(FOLDS, width, -1)
+        seen = held.sum(axis=0) - held
+        overall = seen.sum(axis=1, keepdims=True)
+        means = (seen[..., 1:] + PRIOR * overall[..., 1:] / overall[..., :1]) / (seen[..., :1] + PRIOR)
+        return means, float((held[..., :1] * means**2 - 2 * means * held[..., 1:]).sum())
+
+    def regress(self, features: np.ndarray, categorical: bool) -> np.ndarray:
+        """A ridge-penalised multinomial logit, or linear regression for a number."""
+        from sklearn.linear_model import LogisticRegression, Ridge
+
+        predicted, chosen = np.zeros(self.truth.shape), self.truth.argmax(axis=1)
+        features = features - features.mean(axis=0)  # centred columns converge in far fewer steps
+        for fold in range(FOLDS):
+            test = self.folds == fold
+            known, weights = features[~test], self.weights[~test]
+            if not categorical:
+                predicted[test, 0] = Ridge().fit(known, self.truth[~test, 0], weights).predict(features[test])
+            elif len(options := np.unique(chosen[~test])) == 1:
+                predicted[test, options[0]] = 1
+            else:
+                model = LogisticRegression(C=0.5, tol=5e-4, max_iter=500).fit(known, chosen[~test], weights)
+                predicted[np.ix_(test, options)] = model.predict_proba(features[test])
+        return predicted

@@ -1,0 +1,172 @@
+"""Regression fidelity: one formula, fitted to the humans' answers and to each source's."""
+
+import re
+import warnings
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from itertools import combinations, product
+from typing import Any
+
+import numpy as np
+
+from silicon.errors import InputError, preview, unknown
+from silicon.evaluate.estimates import Estimate, Estimates
+from silicon.evaluate.scales import has_order, moments, single_number
+from silicon.stats.intervals import critical
+from silicon.stats.replicates import Domain, ratio
+from silicon.survey import Answers
+
+MOST_TERMS = 200
+_FACTOR = re.compile(r"C\(\s*(?P<category>[\w.]+)\s*\)|(?P<name>[^\W\d][\w.]*)")
+
+
+@dataclass(frozen=True)
+class Formula:
+    """`outcome ~ a + C(b) + a:c + a*d`, or `outcome=code ~ ...`. It is parsed and never run, unlike patsy's."""
+
+    outcome: str
+    option: str
+    terms: tuple[tuple[tuple[str, bool], ...], ...]  # each a product of (variable, whether it is in C())
+    right: str
+
+    @classmethod
+    def parse(cls, text: str, proper: Callable[[str], str]) -> "Formula":
+        """`proper` gives a variable's own spelling."""
+        advice = "write it like 'vote=2 ~ age + C(party) + gender*education', and recode variables in an instrument"
+        left, _, right = text.partition("~")
+
+        def factor(word: str) -> tuple[str, bool]:
+            if not (found := _FACTOR.fullmatch(word.strip())):
+                raise InputError(f"silicon cannot read '{word.strip()}' in the formula '{text}'; {advice}.")
+            return proper(found["category"] or found["name"]), bool(found["category"])
+
+        terms = []
+        for part in right.split("+"):
+            crossed = [tuple(map(factor, each.split(":"))) for each in part.split("*")]
+            if len(crossed) > 4:
+                raise InputError(f"The formula '{text}' crosses more than four variables; use fewer.")
+            terms += [sum(some, ()) for size in range(len(crossed)) for some in combinations(crossed, size + 1)]
+        outcome, *option = re.split("==?", left, maxsplit=1)
+        return cls(
+            factor(outcome)[0], "".join(option).strip(" '\""), tuple(dict.fromkeys(terms)), " ".join(right.split())
+        )
+
+    @property
+    def predictors(self) -> list[str]:
+        return list(dict.fromkeys(name for term in self.terms for name, _ in term))
+
+
+def add_regression(
+    out: Estimates, formula: Formula, answers: Mapping[str, Answers], predictors: Mapping[str, Answers], cases: Domain
+) -> None:
+    """The predictors are the respondents' real attributes on both sides; only the outcome is synthetic."""
+    item = answers["human"].item
+    option = _option(formula, answers["human"])
+    key: dict[str, Any] = {"item": item.name, "item2": formula.right, "option": option}
+    outcomes = {source: _outcome(each, option) for source, each in answers.items()}
+    for name, category in {factor for term in formula.terms for factor in term}:
+        each = predictors[name]
+        if each.item.kind == "text" or name == item.name:
+            raise InputError(f"{name} cannot predict {item.name} in a regression; take it out of the formula.")
+        cases = cases.where(~np.isnan(single_number(each)) if has_order(each.item) and not category else each.valid)
+    cases = cases.where(~np.isnan(outcomes["human"]))
+    common = cases.where(~np.isnan(sum(outcomes.values())))
+    columns = _design(formula, predictors, common)
+    matrix, kind = np.column_stack(list(columns.values())), "logit" if option else "linear"
+    undefined = "the model cannot be fitted: too few respondents, or predictors that settle the outcome"
+
+    def add(source: str, metric: str, values: np.ndarray, domain: Domain, notes: list[str]) -> list[Estimate]:
+        return [
+            out.add(source, metric, each, domain, term=term, note=note, undefined=undefined, **key)
+            for term, each, note in zip(columns, values.T, notes, strict=True)
+        ]
+
+    add("human", "regression", _fit(matrix, outcomes["human"], common, bool(option)), common, [kind] * len(columns))
+    for source, outcome in outcomes.items():
+        if source != "human":
+            domain = cases.where(~np.isnan(outcome))
+            human, own = (_fit(matrix, each, domain, bool(option)) for each in (outcomes["human"], outcome))
+            add(source, "regression", own, domain, [kind] * len(columns))
+            add(source, "regression_diff", own - human, domain, _changes(human, own, domain))
+
+
+def _option(formula: Formula, human: Answers) -> str:
+    """The option whose probability a logit models; "" for a linear model."""
+    item = human.item
+    if formula.option:
+        words = {label.casefold(): code for code, label in item.options.items()} | {c: c for c in item.options}
+        if item.categorical and (found := words.get(formula.option) or words.get(formula.option.casefold())):
+            return found
+        raise unknown(f"{item.name} has no option '{formula.option}'", formula.option, item.options)
+    if item.categorical and len(item.options) == 2:
+        return list(item.options)[1]
+    if not has_order(item):
+        raise InputError(
+            f"{item.name} has options with no order ({preview(item.options)}); "
+            f"choose one, as in '{item.name}={next(iter(item.options))} ~ {formula.right}'."
+        )
+    return ""
+
+
+def _outcome(answers: Answers, option: str) -> np.ndarray:
+    if option:
+        return np.where(answers.valid, answers.values[:, list(answers.item.options).index(option)], np.nan)
+    on_scale, total, _ = moments(answers).T
+    return ratio(total, on_scale)
+
+
+def _design(formula: Formula, predictors: Mapping[str, Answers], domain: Domain) -> dict[str, np.ndarray]:
+    def expand(name: str, category: bool) -> dict[str, np.ndarray]:
+        answers = predictors[name]
+        if has_order(answers.item) and not category:
+            return {name: np.nan_to_num(single_number(answers))}
+        codes = answers.codes()
+        present = set(codes[domain.rows])
+        levels = (
+            [c for c in answers.item.options if c in present]
+            if answers.item.categorical
+            else sorted(present, key=float)
+        )
+        return {f"{name}={level}": 1.0 * (codes == level) for level in levels[1 : MOST_TERMS + 2]}
+
+    columns = {"(intercept)": np.ones(len(domain.mask))}
+    for term in formula.terms:
+        for parts in product(*(expand(*factor).items() for factor in term)):
+            columns[":".join(name for name, _ in parts)] = np.prod([values for _, values in parts], axis=0)
+            if len(columns) > MOST_TERMS:
+                raise InputError(f"'{formula.right}' makes over {MOST_TERMS} coefficients; use coarser variables.")
+    columns = {name: values for name, values in columns.items() if values[domain.rows].any() or not domain.n}
+    if domain.n > len(columns) > np.linalg.matrix_rank(np.column_stack(list(columns.values()))[domain.rows]):
+        raise InputError(f"In '{formula.right}', some predictors are fixed by the others; take one of them out.")
+    return columns
+
+
+def _fit(matrix: np.ndarray, outcome: np.ndarray, domain: Domain, logit: bool) -> np.ndarray:
+    """The coefficients in every replicate, by linearisation around the full sample's, as R's `svyglm` has it."""
+    from statsmodels.genmod.families import Binomial, Gaussian
+    from statsmodels.genmod.generalized_linear_model import GLM
+
+    failed = np.full((len(domain.total), matrix.shape[1]), np.nan)
+    x, y, weights = matrix[domain.rows], outcome[domain.rows], domain.replicates.weights[domain.rows]
+    if domain.n <= x.shape[1] or np.linalg.matrix_rank(x) < x.shape[1]:
+        return failed
+    with warnings.catch_warnings(action="ignore"):  # separation is found below, and reported in the note
+        fit = GLM(y, x, Binomial() if logit else Gaussian(), var_weights=weights / weights.mean()).fit(tol=1e-11)
+    slope = fit.mu * (1 - fit.mu) if logit else np.ones(len(y))
+    bread = np.linalg.pinv((x.T * weights * slope) @ x / weights.sum(), rcond=1e-15, hermitian=True)
+    influence = np.zeros(matrix.shape)
+    influence[domain.rows] = (x * (y - fit.mu)[:, None]) @ bread
+    # A coefficient that only perfectly predicted respondents pin down is on its way to infinity.
+    informative = x[slope > 1e-8]
+    pinned = np.diag(np.linalg.pinv(informative) @ informative) > 1 - 1e-6 if len(informative) else False
+    moves = domain.means(influence)
+    return np.where(pinned, fit.params + moves - moves[0], failed)
+
+
+def _changes(human: np.ndarray, own: np.ndarray, domain: Domain) -> list[str]:
+    """What a researcher who had only the synthetic answers would conclude differently."""
+    found = [np.abs(each[0]) > critical(domain.df) * domain.replicates.std_error(each) for each in (human, own)]
+    flipped = human[0] * own[0] < 0
+    cases = [found[0] & found[1] & flipped, found[0] & ~found[1], ~found[0] & found[1]]
+    words = np.select(cases, ["opposite conclusion", "effect missed", "effect not found in humans"], "same conclusion")
+    return [f"{word}; sign flips" if flip else str(word) for word, flip in zip(words, flipped, strict=True)]

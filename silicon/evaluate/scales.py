@@ -1,0 +1,74 @@
+"""Answers as numbers along their scale, and numbers as categories."""
+
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from silicon.survey import Answers, Item
+from silicon.survey.answers import code
+
+
+def on_scale(item: Item) -> list[int]:
+    """The columns of the options that have an order, in that order."""
+    columns = {option: index for index, option in enumerate(item.options)}
+    return [columns[option] for option in item.scale if option in columns] if item.categorical else []
+
+
+def has_order(item: Item) -> bool:
+    return item.kind == "numeric" or len(on_scale(item)) > 1
+
+
+def positions(item: Item) -> np.ndarray:
+    """Each option's place on the scale, NaN off it. Places count from 1 unless the codes count up one by one."""
+    columns = on_scale(item)
+    codes = [list(item.options)[column] for column in columns]
+    counted = all(each.removeprefix("-").isdecimal() for each in codes)
+    counted = counted and all(int(b) == int(a) + 1 for a, b in pairwise(codes))
+    places = np.full(len(item.options), np.nan)
+    places[columns] = np.arange(len(columns)) + (int(codes[0]) if counted and codes else 1)
+    return places
+
+
+def expected_number(answers: Answers) -> np.ndarray:
+    """Each respondent's mean over their draws of a number."""
+    return np.nansum(answers.values, axis=1) / np.maximum(answers.draws, 1)
+
+
+def moments(answers: Answers) -> np.ndarray:
+    """Per respondent: the probability of an answer on the scale, and the expected x and x², counting 0 off it."""
+    if answers.item.categorical:
+        return answers.values @ np.nan_to_num(positions(answers.item)[:, None] ** [1, 1, 2] * [0, 1, 1] + [1, 0, 0])
+    square = np.nansum(answers.values**2, axis=1) / np.maximum(answers.draws, 1)
+    return np.column_stack([answers.valid, expected_number(answers), square])
+
+
+def single_number(answers: Answers) -> np.ndarray:
+    """The place of each respondent's most probable option, or their mean number. NaN if there is none."""
+    item = answers.item
+    numbers = positions(item)[answers.values.argmax(axis=1)] if item.categorical else expected_number(answers)
+    return np.where(answers.valid, numbers, np.nan)
+
+
+def quantile_edges(human: Answers, weights: np.ndarray, bins: int) -> np.ndarray:
+    """The upper ends of all but the last of `bins` groups of about equal weight."""
+    rows = human.valid & (weights > 0)
+    numbers, index = np.unique(expected_number(human)[rows], return_inverse=True)
+    if len(numbers) <= bins:
+        return numbers[:-1]
+    below = np.bincount(index, weights[rows]).cumsum() / weights[rows].sum()
+    edges = np.unique(numbers[np.searchsorted(below, np.arange(1, bins) / bins - 1e-9)])
+    return edges[edges < numbers[-1]] if edges[0] < numbers[-1] else numbers[-2:-1]
+
+
+def binned(answers: Answers, edges: np.ndarray) -> Answers:
+    """Numbers as an ordered item, with each draw in the bin whose upper end is the first at or above it."""
+    ends = [code(float(f"{edge:.10g}")) for edge in edges]
+    names = [f"over {low} to {high}" for low, high in pairwise(ends)]
+    names = [f"up to {ends[0]}", *names, f"over {ends[-1]}"] if ends else ["all"]
+    values = np.zeros((len(answers.values), len(names)))
+    for draw in answers.values.T:
+        rows = np.flatnonzero(~np.isnan(draw) & answers.valid)
+        values[rows, np.searchsorted(edges, draw[rows])] += 1 / np.maximum(answers.draws[rows], 1)
+    item = replace(answers.item, kind="ordered", options={name: name for name in names}, scale=tuple(names))
+    return Answers(item, values, answers.reason, answers.draws)

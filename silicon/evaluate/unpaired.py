@@ -1,0 +1,47 @@
+"""Samples that share no respondents, laid end to end so that one design covers them all."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from silicon.evaluate.comparison import Comparison, same_options
+from silicon.stats.replicates import jackknife
+from silicon.survey import ABSENT, Answers
+
+
+def end_to_end(study: Comparison) -> Comparison:
+    """The comparison with each source's own respondents after the humans, as an independent sample."""
+    replicates, ids, starts = study.replicates, study.ids, {"human": 0}
+    for source in study.sources:
+        own, weights = np.asarray(source.ids), np.asarray(source.weights)
+        starts[source.name] = len(ids)
+        replicates = replicates.beside(jackknife(weights, own))
+        ids = np.concatenate([ids, own])
+
+    def place(column: np.ndarray, source: str, blank: object) -> np.ndarray:
+        placed = np.full((len(ids), *column.shape[1:]), blank, dtype=column.dtype)
+        placed[starts[source] : starts[source] + len(column)] = column
+        return placed
+
+    def moved(answers: Answers, source: str) -> Answers:
+        values = place(answers.values, source, 0 if answers.item.categorical else np.nan)
+        return Answers(answers.item, values, place(answers.reason, source, ABSENT), place(answers.draws, source, 0))
+
+    def pooled(variable: Answers) -> Answers:
+        """A grouping variable, with each sample's own values in its own rows."""
+        whole, *others = (moved(each, source) for source, each in same_options(variable, study.sources).items())
+        for part in others:
+            rows = part.valid
+            whole.values[rows], whole.reason[rows] = part.values[rows, : whole.values.shape[1]], ""
+        return whole
+
+    sources = [
+        replace(
+            source,
+            answers={name: moved(each, source.name) for name, each in source.answers.items()},
+            first={name: place(each, source.name, "") for name, each in source.first.items()},
+        )
+        for source in study.sources
+    ]
+    humans, by = [moved(each, "human") for each in study.humans], [pooled(each) for each in study.by]
+    return replace(study, humans=humans, sources=sources, by=by, given=(), replicates=replicates, ids=ids, paired=False)

@@ -1,0 +1,191 @@
+"""The model against plain statistics on the same attributes, and by how predictable people are."""
+
+from functools import partial
+from typing import Any
+
+from silicon.report import words
+from silicon.report.blocks import Cell, Figure, Section, Table, cell, shown
+from silicon.report.plots import height, intervals
+from silicon.report.result import Result
+from silicon.report.words import (
+    BASELINES,
+    MOST_DRAWN,
+    MOST_OPEN,
+    compared,
+    defined,
+    group_name,
+    title,
+    validated,
+    whose,
+)
+
+ORDER = 30
+SMALL_GROUP = 50
+MOST_PLOTTED = 20
+
+
+def build(result: Result) -> Section | None:
+    items = [item for item in validated(result) if result.row(_score(result, item), item, source="baseline:marginal")]
+    if not items:
+        return None
+    blocks: list[Any] = [_lead(result, items)]
+    if scored := [item for item in items if _score(result, item) == "brier"][:MOST_PLOTTED]:
+        names = {source: source for source in compared(result)[:MOST_DRAWN]} | BASELINES
+        series = {name: [result.row("brier", item, source=source) for item in scored] for source, name in names.items()}
+        series = {name: rows for name, rows in series.items() if any(rows)}
+        draw = partial(_draw, [title(result, item) for item in scored], series, "Brier score (lower is better)", False)
+        caption = "The model against the baselines." + (
+            f" The first {len(scored)} items." if len(scored) == MOST_PLOTTED else ""
+        )
+        blocks.append(Figure("baselines", caption, draw, (7.5, height(len(scored), len(series)))))
+    blocks += words.long_table("Scores for every item", _table(result, items))
+    if sorted_items := [item for item in items if result.rows("predictability", item)]:
+        lead = (
+            "People are grouped by the attribute that best predicts their answer, from the most predictable group to "
+            "the least. A headline score can rest on the groups that anybody could predict. Groups of under "
+            f"{SMALL_GROUP} are marked small."
+        )
+        details = [_by_predictability(result, item, len(sorted_items) > MOST_OPEN) for item in sorted_items]
+        blocks.append(Section("By how predictable people are", [lead, *details]))
+    return Section("Baselines", blocks, [*_against_single(result), *_least_predictable(result, sorted_items)])
+
+
+def _score(result: Result, item: str) -> str:
+    return "rmse" if result.variables[item].kind == "numeric" else "brier"
+
+
+def _attribute(result: Result, item: str) -> str:
+    return next((title(result, row.item2) for row in result.rows("predictability", item)), "")
+
+
+def _lead(result: Result, items: list[str]) -> str:
+    given = words.listed((title(result, name) for name in result.about["given"]), 12)
+    if result.about["given_known"]:
+        told = f"what the model was told ({given or 'nothing'}), leaving out the answer itself."
+    else:
+        told = (
+            f"the other variables at hand ({given}), since these answers do not record what the model was told. Name "
+            "that with --given for a fair test and for the regression baseline."
+        )
+    once = any("drawn one" in row.note for item in items for row in result.rows(_score(result, item), item))
+    return (
+        f"The baselines predict each person's answer from {told} They learn from the other respondents' answers, "
+        "which the model never saw, so they show what a survey would give and not what is available without one."
+        + (" Against a model that drew one answer, they are scored as if they too had drawn one." if once else "")
+    )
+
+
+def _against_single(result: Result) -> list[str]:
+    gaps = defined(result.rows("verdict", term="individuals"))
+    if not gaps:
+        return []
+    worse = [row for row in gaps if row.conf_low > 0]
+    row = max(worse or gaps, key=lambda row: row.estimate)
+    rival = (
+        f"{_attribute(result, row.item)} alone"
+        if row.versus == "baseline:single"
+        else "knowing only the overall shares"
+    )
+    own = result.row("brier", row.item, source=row.source).estimate
+    contrast = result.row("brier_diff", row.item, source=row.source, versus=row.versus)
+    how = "better than" if row.conf_low > 0 else "less well than" if row.conf_high < 0 else "about as well as"
+    text = (
+        f"{words.sentence(rival)} predicts each person's answer on {title(result, row.item)} {how} {whose(row.source)} "
+        f"do: Brier score {shown(own - contrast.estimate, '.3f')} against {shown(own, '.3f')}, where lower is better."
+    )
+    if len(gaps) > 1:
+        unit = "item" if len(compared(result)) == 1 else "comparison"
+        better = sum(each.conf_high < 0 for each in gaps)
+        text = (
+            f"A simple baseline beats the model on {len(worse)} of {words.count(len(gaps), unit)}, and loses on "
+            f"{better}. {text}"
+        )
+    elif r := next(iter(defined([result.row("tetrachoric", row.item, source=row.source)])), None):
+        text += f" The model's tetrachoric r is {shown(r.estimate)}"
+        single = result.row("tetrachoric", row.item, source="baseline:single")
+        text += f", and the baseline's {shown(single.estimate)}." if defined([single]) else "."
+    return [text]
+
+
+def _least_predictable(result: Result, items: list[str]) -> list[str]:
+    """Where a good overall agreement is furthest from that of the group that is hardest to predict."""
+    cases = []
+    for item in items:
+        groups = [row for row in defined(result.rows("predictability", item)) if row.n >= SMALL_GROUP]
+        for source in compared(result) if len(groups) > 1 else []:
+            ends = [pick(groups, key=lambda row: row.estimate).group for pick in (min, max)]
+            found = defined(result.row("agreement", item, source=source, group=group) for group in [*ends, ""])
+            kappa = result.row("kappa", item, source=source)
+            if len(found) == 3 and found[0].conf_high < found[2].conf_low and kappa.estimate > 0.4:
+                cases.append(found)
+    if not cases:
+        return []
+    hard, easy, _ = max(cases, key=lambda found: found[2].estimate - found[0].estimate)
+    r = defined([result.row("tetrachoric", hard.item, source=hard.source, group=hard.group)])
+    return [
+        f"On {title(result, hard.item)}, {whose(hard.source)} match {hard.estimate:.0%} of the people who are hardest "
+        f"to predict ({group_name(result, hard.group)}{f'; tetrachoric r {shown(r[0].estimate)}' if r else ''}), "
+        f"against {easy.estimate:.0%} of the easiest ({group_name(result, easy.group)})."
+    ]
+
+
+def _table(result: Result, items: list[str]) -> Table:
+    rows = []
+    for item in items:
+        score = _score(result, item)
+        for own in filter(None, (result.row(score, item, source=source) for source in compared(result))):
+            gaps = [result.row(f"{score}_diff", item, source=own.source, versus=name) for name in BASELINES]
+            tones = ["" if not words.clear_of(gap, 0) else "off" if gap.estimate > 0 else "close" for gap in gaps]
+            name = title(result, item) + (" (root mean squared error)" if score == "rmse" else "")
+            skill = cell(result.row("brier_skill", item, source=own.source))
+            cells = [cell(gap, "+.3f", tone) for gap, tone in zip(gaps, tones, strict=True)]
+            rows.append([name, own.source, _attribute(result, item), cell(own, ".3f"), skill, *cells])
+    header = [
+        "Item",
+        "Source",
+        "Best single attribute",
+        "Model's Brier",
+        "Skill",
+        *(f"Less {name}" for name in BASELINES.values()),
+    ]
+    header, rows, text = words.with_source(result, rows, header)
+    caption = (
+        "Paired differences in the score. Above zero, the baseline is better. Skill is the share of the overall "
+        "shares' error that the model removes."
+    )
+    return Table(header, rows, caption, text + 1, "baselines")
+
+
+def _by_predictability(result: Result, item: str, folded: bool) -> Section:
+    groups = sorted(defined(result.rows("predictability", item)), key=lambda row: -row.estimate)
+    score, rows = _score(result, item), []
+    for group in groups:
+        name = Cell(group_name(result, group.group), detail="small" if group.n < SMALL_GROUP else "")
+        for source in compared(result):
+            key = {"source": source, "group": group.group}
+            if own := result.row(score, item, **key):
+                metrics = [cell(result.row("agreement", item, **key), ".0%")]
+                metrics += [cell(result.row(metric, item, **key)) for metric in ("kappa", "tetrachoric")]
+                gap = cell(result.row(f"{score}_diff", item, versus="baseline:single", **key), "+.3f")
+                rows.append([name, source, f"{own.n:,}", shown(group.estimate, ".0%"), *metrics, cell(own, ".3f"), gap])
+    predictable, error = ("Give the commonest answer", "Brier") if score == "brier" else ("Variance removed", "RMSE")
+    header = ["Group", "Source", "n", predictable, "Agreement", "Kappa", "Tetrachoric r", error, "Less the attribute's"]
+    header, rows, text = words.with_source(result, rows, header)
+    blocks = words.long_table("Table", Table(header, rows, text_columns=text, name=f"predictability-{item}"), 30)
+    if score == "brier" and not folded:
+        names = {source: source for source in compared(result)[:MOST_DRAWN]} | {
+            "baseline:single": BASELINES["baseline:single"]
+        }
+        series = {
+            name: [result.row("agreement", item, source=s, group=g.group) for g in groups] for s, name in names.items()
+        }
+        labels = [group_name(result, group.group) for group in groups]
+        draw = partial(_draw, labels, series, "Given their own answer (%)", True)
+        blocks.insert(0, Figure(f"predictability-{item}", "", draw, (7.5, height(len(labels), len(series)))))
+    return Section(title(result, item), blocks, folded=folded)
+
+
+def _draw(labels: list[str], series: dict[str, list[Any]], measure: str, percent: bool, canvas: Any) -> None:
+    axes = canvas.subplots()
+    intervals(axes, labels, series, percent)
+    axes.set(xlabel=measure, xlim=(0, 100 if percent else None))

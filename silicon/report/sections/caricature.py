@@ -1,0 +1,104 @@
+"""The ways in which models flatten and exaggerate people."""
+
+import re
+from typing import Any
+
+from silicon.report import words
+from silicon.report.blocks import Cell, Section, Table, cell
+from silicon.report.result import Result
+from silicon.report.words import answer, compared, defined, title, validated
+
+ORDER = 55
+_OTHER = re.compile(
+    r"\b(other|another|someone else|something else|somebody else|depends|neither|none of)\b", re.IGNORECASE
+)
+
+
+def build(result: Result) -> Section | None:
+    pairs = [
+        (item, s) for item in validated(result) for s in compared(result) if result.row("unusable", item, source=s)
+    ]
+    if not pairs:
+        return None
+    rows = [[title(result, item), source, *_checks(result, item, source)] for item, source in pairs]
+    header = ["Item", "Source", "Spread", "Variety", "Commonest answer", "Middle answer", "“Other” answer", "Unusable"]
+    header, rows, text = words.with_source(result, rows, header)
+    blocks: list[Any] = [
+        "Spread is the standard deviation along a scale, and variety the chance that two people answer differently. "
+        "Both are ratios to the humans': below 1, the model flattens people. The gaps for single answers are "
+        "in points. "
+        "A shaded cell lies clearly beyond the margin.",
+        *words.long_table("Checks for every item", Table(header, rows, text_columns=text, name="caricature")),
+    ]
+    if groups := words.long_table("Groups for every item", _groups(result)):
+        lead = (
+            "A caricature makes the members of a group too alike (within, below 1) and the groups too different "
+            "(between, above 1). Both are ratios of standard deviations to the humans', with sampling noise taken out."
+        )
+        blocks += [lead, *groups]
+    return Section("Caricature", blocks, _findings(result, pairs))
+
+
+def _checks(result: Result, item: str, source: str) -> list[Cell]:
+    variable, least = result.variables[item], 1 / result.about["margins"]["spread"]
+    ratios = [result.row(metric, item, source=source) for metric in ("sd_ratio", "diversity_ratio")]
+    shares = defined(result.rows("share", item, source=source, group=""))
+    commonest = max(shares, key=lambda row: row.estimate).option if shares else ""
+    middle = variable.scale[len(variable.scale) // 2] if len(variable.scale) % 2 else ""
+    gaps = [_over_use(result, item, source, option) for option in (commonest, middle, _other(result, item))]
+    unusable = result.row("unusable", item, source=source)
+    return [
+        *(cell(row, tone="off" if row and row.conf_high < least else "") for row in ratios),
+        *gaps,
+        cell(unusable, ".1%", "off" if unusable.conf_low > result.about["margins"]["levels"] else ""),
+    ]
+
+
+def _other(result: Result, item: str) -> str:
+    """The option that lets a model avoid choosing: one off the scale, or labelled like "someone else"."""
+    variable = result.variables[item]
+    off_scale = [option for option in variable.options if variable.scale and option not in variable.scale]
+    named = [option for option, label in variable.options.items() if not variable.scale and _OTHER.search(label)]
+    return next(iter(off_scale + named), "") if variable.kind != "numeric" else ""
+
+
+def _over_use(result: Result, item: str, source: str, option: str) -> Cell:
+    gap = result.row("share_diff", item, source=source, option=option) if option else None
+    if not gap or not defined([gap]):
+        return Cell("")
+    tone = "off" if gap.conf_low > result.about["margins"]["levels"] else ""
+    return Cell(cell(gap, "points").text, tone, answer(result, item, option)[:26])
+
+
+def _groups(result: Result) -> Table:
+    rows, most = [], result.about["margins"]["spread"]
+    for within in result.rows("within_groups_ratio"):
+        between = result.row("between_groups_ratio", within.item, item2=within.item2, source=within.source)
+        cells = [
+            cell(within, tone="off" if within.conf_high < 1 / most else ""),
+            cell(between, tone="off" if between.conf_low > most else ""),
+        ]
+        rows.append([title(result, within.item), within.source, title(result, within.item2), *cells])
+    header, rows, text = words.with_source(result, rows, ["Item", "Source", "Groups", "Within", "Between"])
+    return Table(header, rows, text_columns=text + 1, name="caricature-groups")
+
+
+def _findings(result: Result, pairs: list[tuple[str, str]]) -> list[str]:
+    findings = []
+    others = [result.row("share_diff", item, source=s, option=o) for item, s in pairs if (o := _other(result, item))]
+    if over := [row for row in defined(others) if row.conf_low > 2 * result.about["margins"]["levels"]]:
+        row = max(over, key=lambda row: row.estimate)
+        own = result.row("share", row.item, source=row.source, option=row.option).estimate
+        findings.append(
+            f"The model avoids choosing on {title(result, row.item)}: {own:.0%} of {words.whose(row.source)} are "
+            f"{answer(result, row.item, row.option)}, against {own - row.estimate:.0%} of the humans'."
+        )
+    worst = max(
+        defined(result.row("unusable", item, source=s) for item, s in pairs), key=lambda r: r.estimate, default=None
+    )
+    if worst and worst.estimate > 0.1:
+        findings.append(
+            f"On {title(result, worst.item)}, {worst.estimate:.0%} of {words.whose(worst.source)} are "
+            "unusable and left out."
+        )
+    return findings

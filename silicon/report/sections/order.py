@@ -1,0 +1,37 @@
+"""Whether the order of the options moved the answers."""
+
+from silicon.report import words
+from silicon.report.blocks import Section, Table, cell, shown
+from silicon.report.result import Result
+from silicon.report.words import answer, defined, title
+
+ORDER = 65
+
+
+def build(result: Result) -> Section | None:
+    means = defined(result.rows("order_effect", option=""))
+    if not means:
+        return None
+    rows = []
+    for row in means:
+        options = [each for each in defined(result.rows("order_effect", row.item, source=row.source)) if each.option]
+        most = max(options, key=lambda each: abs(each.estimate))
+        effect = cell(row, "points", "off" if words.clear_of(row, 0) else "")
+        rows.append(
+            [title(result, row.item), row.source, answer(result, row.item, most.option), cell(most, "points"), effect]
+        )
+    header = ["Item", "Source", "Most affected option", "Its gain (points)", "Mean gain (points)"]
+    header, rows, text = words.with_source(result, rows, header)
+    lead = (
+        "The options were shown in different orders to different respondents, at random. The gain is how much more an "
+        "option is chosen when it comes first. The other results average over the orders, so a large gain means that "
+        "they reflect the layout as well as the question."
+    )
+    clear = [row for row in means if words.clear_of(row, 0) and abs(row.estimate) > 0.1]
+    findings = [
+        f"The order of the options matters: on {title(result, row.item)}, coming first moves an option's share of "
+        f"{words.whose(row.source)} by {shown(100 * row.estimate, '+.0f')} points."
+        for row in sorted(clear, key=lambda row: -abs(row.estimate))[:1]
+    ]
+    table = Table(header, rows, text_columns=text + 1, name="order")
+    return Section("Option order", [lead, *words.long_table("Order effects for every item", table)], findings)

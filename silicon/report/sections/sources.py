@@ -1,0 +1,72 @@
+"""Several synthetic sources side by side."""
+
+from functools import partial
+from typing import Any
+
+from silicon.report import words
+from silicon.report.blocks import Figure, Section, Table, cell, shown
+from silicon.report.plots import height, intervals
+from silicon.report.result import Result
+from silicon.report.words import MOST_OPEN, compared, defined, title, validated
+
+ORDER = 18
+MEASURES = {"total_variation": "Total variation", "brier": "Brier score", "mean_diff": "Gap in means", "rmse": "RMSE"}
+CONTRASTS = {
+    "total_variation_diff": "Total variation",
+    "brier_diff": "Brier",
+    "agreement_diff": "Agreement",
+    "mean_contrast": "Mean",
+    "rmse_diff": "RMSE",
+}
+
+
+def build(result: Result) -> Section | None:
+    items = validated(result)
+    if len(compared(result)) < 2 or not items:
+        return None
+    lead = (
+        "Each source's distance from the human levels and its error for individuals: nearer zero is better. Intervals "
+        "can overlap while two sources clearly differ, since both answer for the same people. The paired contrasts "
+        "allow for that. A source that drew one answer has a larger Brier score for that reason alone, so its "
+        "contrasts score both sides as one draw."
+    )
+    details = [_item(result, item, len(items) > MOST_OPEN) for item in items]
+    return Section("Sources", [lead, *details], _findings(result, items))
+
+
+def _findings(result: Result, items: list[str]) -> list[str]:
+    distances = {
+        source: defined(result.row("total_variation", item, source=source) for item in items)
+        for source in compared(result)
+    }
+    shared = set.intersection(*({row.item for row in rows} for rows in distances.values()))
+    if not shared:
+        return []
+    means = {name: sum(r.estimate for r in rows if r.item in shared) / len(shared) for name, rows in distances.items()}
+    best, worst = min(means, key=means.__getitem__), max(means, key=means.__getitem__)
+    over = f", averaged over {len(shared)} items," if len(shared) > 1 else ""
+    return [
+        f"Among {len(means)} sources, the total variation from the human levels{over} runs from "
+        f"{shown(means[best], '.3f')} (“{best}”) to {shown(means[worst], '.3f')} (“{worst}”)."
+    ]
+
+
+def _item(result: Result, item: str, folded: bool) -> Section:
+    sources = [source for source in compared(result) if result.row("unusable", item, source=source)]
+    metrics = list(MEASURES)[2:] if result.variables[item].kind == "numeric" else list(MEASURES)[:2]
+    panels = {MEASURES[m]: rows for m in metrics if any(rows := [result.row(m, item, source=s) for s in sources])}
+    figure = Figure(f"sources-{item}", "", partial(_draw, sources, panels), (7.5, height(len(sources), 1)))
+    rows = []
+    for each in [*result.rows("brier_diff", item, group=""), *result.rows("rmse_diff", item, group="")]:
+        if each.source in sources and each.versus in sources:
+            found = [result.row(metric, item, source=each.source, versus=each.versus) for metric in CONTRASTS]
+            rows.append([each.source, each.versus, *(cell(row, "+.3f") for row in found), f"{each.n:,}"])
+    table = Table(["Source", "Less", *CONTRASTS.values(), "n"], rows, "Paired contrasts.", 2, f"sources-{item}")
+    return Section(title(result, item), [figure, *words.long_table("Paired contrasts", table, 10)], folded=folded)
+
+
+def _draw(sources: list[str], panels: dict[str, list[Any]], canvas: Any) -> None:
+    grid = canvas.subplots(1, len(panels), sharey=True, squeeze=False)[0]
+    for axes, (measure, rows) in zip(grid, panels.items(), strict=True):
+        intervals(axes, sources, {measure: rows})
+        axes.set_xlabel(measure)

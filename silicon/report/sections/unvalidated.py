@@ -1,0 +1,58 @@
+"""Questions that no human was asked."""
+
+from functools import partial
+from typing import Any
+
+from silicon.report.blocks import Figure, Section, Table, cell
+from silicon.report.plots import height, intervals
+from silicon.report.result import Result
+from silicon.report.words import MOST_DRAWN, MOST_OPEN, compared, group_name, listed, title
+
+ORDER = 15
+
+
+def build(result: Result) -> Section | None:
+    if not (items := result.about.get("unvalidated")):
+        return None
+    finding = (
+        f"No human answered {listed(title(result, item) for item in items)}, so nothing validates "
+        "those synthetic results. They say what the model writes, not what people think."
+    )
+    lead = (
+        "Nothing validates these results. The intervals cover only the sampling of the respondents, not the model's "
+        "error, which is usually far larger."
+    )
+    details = [_item(result, item, len(items) > MOST_OPEN) for item in items]
+    return Section("Without human answers", [lead, *details], [finding])
+
+
+def _item(result: Result, item: str, folded: bool) -> Section:
+    variable = result.variables[item]
+    metric, style = ("mean", ".2f") if variable.kind == "numeric" else ("share", ".1%")
+    labels = ["Mean"] if metric == "mean" else list(variable.options.values())
+    cases: dict[tuple[str, str], list[Any]] = {}
+    for row in result.rows(metric, item):
+        if row.source in compared(result) and (row.n or not row.group):
+            cases.setdefault((row.source, row.group), []).append(row)
+    rows = [
+        [
+            source,
+            group_name(result, group) if group else "Everybody",
+            *(cell(row, style) for row in each),
+            f"{each[0].n:,}",
+        ]
+        for (source, group), each in cases.items()
+    ]
+    series = dict([(source, each) for (source, group), each in cases.items() if not group][:MOST_DRAWN])
+    size = (7.5, height(len(labels), len(series)))
+    figure = Figure(f"levels-{item}", variable.question, partial(_draw, labels, series, metric == "share"), size)
+    table = Table(["Source", "Respondents", *labels, "n"], rows, text_columns=2, name=f"levels-{item}")
+    return Section(title(result, item), [figure, table], folded=folded)
+
+
+def _draw(labels: list[str], series: dict[str, list[Any]], percent: bool, canvas: Any) -> None:
+    axes = canvas.subplots()
+    intervals(axes, labels, series, percent)
+    axes.set(
+        xlabel=f"Synthetic {'share (%)' if percent else 'mean'}, not validated", xlim=(0 if percent else None, None)
+    )

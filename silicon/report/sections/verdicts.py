@@ -1,0 +1,94 @@
+"""The verdict grid."""
+
+from collections import Counter
+from typing import Any
+
+from silicon.report.blocks import Cell, Section, Table, cell, shown
+from silicon.report.result import CRITERIA, Result
+from silicon.report.words import answer, compared, defined, group_name, title, validated, with_source
+
+ORDER = 5
+MOST_ROWS = 15  # a longer grid opens with its counts
+WORDS = ("off", "unclear", "close")
+
+
+def build(result: Result) -> Section | None:
+    if not result.rows("verdict"):
+        return None
+    sources, items = compared(result), validated(result)
+    pairs = [(item, source) for item in items for source in sources if result.rows("verdict", item, source=source)]
+    blocks: list[Any] = [_grid(result, pairs)] if len(pairs) <= MOST_ROWS else [_counts(result, sources)]
+    blocks.append(_key(result))
+    if len(pairs) > MOST_ROWS:
+        for source in sources:
+            name = f"All {len(items)} items" if len(sources) == 1 else f"{source}, item by item"
+            blocks.append(Section(name, [_grid(result, [pair for pair in pairs if pair[1] == source])], folded=True))
+    blocks.append(Section("The statistic and interval behind each verdict", [_reasons(result)], folded=True))
+    return Section("Verdicts", blocks, opening=True)
+
+
+def _grid(result: Result, pairs: list[tuple[str, str]]) -> Table:
+    rows = []
+    for item, source in pairs:
+        verdicts = {row.term: row for row in result.rows("verdict", item, source=source)}
+        name = Cell(title(result, item), link=f"item-{result.about['items'].index(item)}")
+        rows.append([name, source, *(_verdict(result, verdicts.get(criterion)) for criterion in CRITERIA)])
+    header, rows, _ = with_source(result, rows, ["Item", "Source", *map(str.capitalize, CRITERIA)])
+    return Table(header, rows, text_columns=len(header), name="verdicts")
+
+
+def _counts(result: Result, sources: list[str]) -> Table:
+    rows = []
+    for source in sources:
+        cells = []
+        for criterion in CRITERIA:
+            tally = Counter(row.note for row in result.rows("verdict", source=source, term=criterion))
+            parts = [f"{tally[word]} {word}" for word in WORDS if tally[word]]
+            tone = next((word for word in WORDS if tally[word]), "muted")
+            cells.append(Cell(", ".join(parts) or "—", tone))
+        rows.append([source, *cells])
+    return Table(["Items", *map(str.capitalize, CRITERIA)], rows, text_columns=6, name="verdict-counts")
+
+
+def _style(result: Result, row: Any) -> str:
+    if row.term in ("levels", "subgroups") and result.variables[row.item].kind != "numeric":
+        return ".1%"
+    return {"individuals": "+.3f", "associations": ".3f"}.get(row.term, ".2f")
+
+
+def _verdict(result: Result, row: Any) -> Cell:
+    if not defined([row]):
+        return Cell("—", "muted")
+    style = _style(result, row)
+    value = shown(row.estimate, style).replace("%", " points")
+    unit = "×" if row.term == "spread" else " sd" if style == ".2f" else ""
+    return Cell(row.note, row.note, value + unit)
+
+
+def _key(result: Result) -> str:
+    margins = result.about["margins"]
+    numeric = any(result.variables[item].kind == "numeric" for item in validated(result))
+    means = f" ({margins['means']:g} sd for a mean)" if numeric else ""
+    skipped = {(row.term, row.note.partition(": ")[2]) for row in result.rows("verdict") if ": " in row.note}
+    reasons = "; ".join(f"{criterion}, {reason}" for criterion, reason in sorted(skipped))
+    reasons += "" if result.about["paired"] else "; associations and individuals need the same people on both sides"
+    return (
+        "Close: the 95% interval lies inside the margin. Off: wholly outside it. Unclear: it straddles the margin. "
+        f"The margins are {margins['levels'] * 100:g} points for the largest gap in levels{means}, and "
+        f"{margins['subgroups']:g} times that within subgroups; {1 / margins['spread']:.3g} to {margins['spread']:g} "
+        f"times the human spread; {margins['associations']:g} in Cramér's V; and a Brier score "
+        f"{margins['individuals']:g} worse than the baseline's."
+        + (f" A dash is not judged ({reasons.lstrip('; ')})." if reasons else "")
+    )
+
+
+def _reasons(result: Result) -> Table:
+    rows = []
+    for item in validated(result):
+        for row in sorted(defined(result.rows("verdict", item)), key=lambda row: CRITERIA.index(row.term)):
+            where = [row.option and answer(result, item, row.option), row.group and group_name(result, row.group)]
+            found = [row.term, Cell(row.note, row.note), ", ".join(filter(None, where)), cell(row, _style(result, row))]
+            rows.append([title(result, item), row.source, *found, f"{row.n:,}"])
+    header = ["Item", "Source", "Criterion", "Verdict", "Largest gap at", "Statistic", "n"]
+    header, rows, text = with_source(result, rows, header)
+    return Table(header, rows, text_columns=text + 3, name="verdict-statistics")

@@ -1,0 +1,91 @@
+"""The names and phrases that sections share."""
+
+import textwrap
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from silicon.report.blocks import Section, Table
+from silicon.report.result import Result
+
+MOST_OPEN = 4  # with more items than this, each one's details are folded
+MOST_DRAWN = 6  # sources in one figure
+BASELINES = {
+    "baseline:marginal": "overall shares",
+    "baseline:single": "best single attribute",
+    "baseline:regression": "regression on all",
+}
+
+
+def compared(result: Result) -> list[str]:
+    """The synthetic sources that `compare` judged."""
+    return result.about.get("compared", [])
+
+
+def validated(result: Result) -> list[str]:
+    """The items that `compare` could set against human answers."""
+    return [item for item in result.about.get("items", []) if item not in result.about["unvalidated"]]
+
+
+def title(result: Result, item: str) -> str:
+    """An item's label, or its name and the start of its label where that is a whole question."""
+    label = result.label(item)
+    shared = sum(each.label == label for each in result.variables.values()) > 1
+    return label if len(label) <= 48 and not shared else f"{item}: {textwrap.shorten(label, 48, placeholder='…')}"
+
+
+def answer(result: Result, item: str, option: str) -> str:
+    """An option within a sentence: “Trump”, or code 3 where it has no label."""
+    label = result.label(item, option)
+    return f"code {option}" if label == option and option.lstrip("-").isdecimal() else f"“{label}”"
+
+
+def group_name(result: Result, group: str) -> str:
+    """ "party=4" as "Party: Independent", or "party = 4" where the code has no label."""
+    variable, _, code = group.partition("=")
+    label = result.label(variable, code)
+    return f"{title(result, variable)}{' = ' if label == code and code.lstrip('-').isdecimal() else ': '}{label}"
+
+
+def whose(source: str) -> str:
+    return "the synthetic answers" if source == "synthetic" else f"the answers of “{source}”"
+
+
+def listed(parts: Iterable[str], most: int = 5) -> str:
+    """ "a, b and c", or "a, b and 7 more"."""
+    parts = list(parts)
+    parts = [*parts[:most], f"{len(parts) - most} more"] if len(parts) > most + 1 else parts
+    return " and ".join([", ".join(parts[:-1]), parts[-1]] if len(parts) > 1 else parts)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def defined(rows: Iterable[Any]) -> list[Any]:
+    return [row for row in rows if row is not None and row.estimate == row.estimate]
+
+
+def clear_of(row: Any, value: float) -> bool:
+    """Whether the row's interval leaves this value out."""
+    return row is not None and (row.conf_low > value or row.conf_high < value)
+
+
+def with_source(result: Result, rows: list[list[Any]], header: list[str]) -> tuple[list[str], list[list[Any]], int]:
+    """The header, rows and number of text columns of a table whose second column, the source, may be needless."""
+    if len(compared(result)) > 1:
+        return header, rows, 2
+    return [header[0], *header[2:]], [[row[0], *row[2:]] for row in rows], 1
+
+
+def long_table(name: str, table: Table, most: int = 15) -> list[Any]:
+    """The blocks for a table: none if it is empty, folded if it is long, and without its empty columns."""
+    filled = [index for index in range(len(table.header)) if any(str(row[index]) for row in table.rows)]
+    rows = [[row[index] for index in filled] for row in table.rows]
+    text = sum(index < table.text_columns for index in filled)
+    table = replace(table, header=[table.header[index] for index in filled], rows=rows, text_columns=text)
+    return [] if not rows else [Section(name, [table], folded=True)] if len(rows) > most else [table]

@@ -1,0 +1,153 @@
+"""One source's rows for one item, as any tool wrote them, turned into `Answers`."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from silicon.errors import InputError, preview
+from silicon.survey.answers import ABSENT, Answers, Item, code, code_order, number
+
+NOT_CALLED = "missing"  # the status of a call that a run has not made yet
+LEAST_MASS = 0.01  # with less than this on the options, rescaling would make an answer of noise
+BLANK = re.compile(r"|na|n/a|#n/a|<na>|nan|null|\.[a-z]?", re.IGNORECASE)  # as R, Stata, pandas and Excel write it
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Columns of equal length. Those that a table lacks are None."""
+
+    respondents: np.ndarray  # each row's place among the respondents
+    answer: pd.Categorical
+    labels: dict[str, str] = field(default_factory=dict)  # the file's own, for the codes in `answer`
+    probability: np.ndarray | None = None  # NaN where blank, infinite where not a number
+    draw: np.ndarray | None = None  # equal for the rows of one draw
+    status: pd.Categorical | None = None
+
+
+def per_row(column: pd.Categorical, function: Callable[[str], object], dtype: type = object) -> np.ndarray:
+    """A function of each row's text, called once for each distinct text."""
+    return np.array([function(text) for text in column.categories], dtype=dtype)[column.codes]
+
+
+def to_answers(human: Answers, not_answers: set[str], rows: Rows, ids: np.ndarray, notes: list[str]) -> Answers:
+    """`not_answers` are the codes that stand for a missing answer among the humans. Oddities go to `notes`."""
+    n, who = len(ids), rows.respondents
+    answer = rows.answer.remove_unused_categories()
+    item, matched = _match(human, not_answers, list(answer.categories), rows.labels)
+    known = per_row(answer, matched.__contains__, bool)
+    blank = ~known & per_row(answer, lambda text: bool(BLANK.fullmatch(text)), bool)
+    failed, status = np.zeros(len(who), bool), None
+    if rows.status is not None:
+        status = per_row(rows.status, str.lower)
+        failed = per_row(rows.status, lambda text: text.lower() != "ok" and not BLANK.fullmatch(text), bool)
+    stated = item.categorical and rows.probability is not None and not np.isnan(rows.probability).all()
+    mass = rows.probability if stated and rows.probability is not None else np.ones(len(who))
+    counts = ~failed & ~blank & (np.nan_to_num(mass) != 0)
+    usable, stray = counts & known, counts & ~known
+
+    draw = pd.factorize(rows.draw)[0] if rows.draw is not None else np.zeros(len(who), int)
+    reply = who.astype(np.int64) * (draw.max(initial=0) + 1) + draw
+    _check_unique(item, reply * len(answer.categories) + answer.codes if stated else reply, ids[who])
+    if stated:
+        _check_probabilities(item, reply[counts], mass[counts], ids[who[counts]])
+
+    reason = np.full(n, ABSENT, dtype=object)
+    reason[who] = "no answer"
+    if status is not None:
+        reason[who[status == NOT_CALLED]] = ABSENT
+        reason[who[failed & (status != NOT_CALLED)]] = status[failed & (status != NOT_CALLED)]
+    reason[who[stray]] = "unmatched"
+    reason[who[usable]] = ""
+    if item.categorical:
+        places = {option: index for index, option in enumerate(item.options)}
+        columns = per_row(answer, lambda text: places.get(matched.get(text, ""), 0), int)
+        answers = _distributions(item, who[usable], columns[usable], mass[usable], reason)
+    else:
+        answers = _draws(item, who[usable], per_row(answer, matched.get)[usable], reason)
+
+    if stray.any():
+        tally = pd.Series(np.asarray(answer)[stray]).value_counts()
+        listed = preview(f"'{value}' ({count:,})" for value, count in tally.items())
+        fate = "were counted as unusable"
+        if (mass[stray] < 1).any():
+            fate = f"hold {mass[stray].sum() / mass[counts].sum():.1%} of the probability, and the rest was rescaled"
+        notes.append(f"Synthetic values of {item.name} that match no answer {fate}: {listed}.")
+    if extra := [option for option in item.options if option not in human.item.options]:
+        notes.append(f"No human has the code {preview(extra)} for {item.name}; it was kept as an answer of its own.")
+    return answers
+
+
+def _check_unique(item: Item, keys: np.ndarray, ids: np.ndarray) -> None:
+    if (repeated := pd.Index(keys).duplicated()).any():
+        raise InputError(
+            f"Synthetic answers to {item.name} repeat the ids {preview(dict.fromkeys(ids[repeated]))}; "
+            "remove the repeats, or number them in the `draw` column of a long table."
+        )
+
+
+def _check_probabilities(item: Item, replies: np.ndarray, mass: np.ndarray, ids: np.ndarray) -> None:
+    index = pd.factorize(replies)[0]
+    totals = np.bincount(index, np.where((mass >= 0) & (mass <= 1 + 1e-6), mass, np.inf))
+    if (bad := (np.abs(totals - 1) > 0.03 + 1e-9)[index]).any():  # leaves room for rounding to two decimals
+        raise InputError(
+            f"The probabilities for {item.name} are not numbers from 0 to 1 that add up to 1 for the ids "
+            f"{preview(dict.fromkeys(ids[bad]))}; give every option's probability, or rescale them."
+        )
+
+
+def _distributions(item: Item, who: np.ndarray, columns: np.ndarray, mass: np.ndarray, reason: np.ndarray) -> Answers:
+    n, width = len(reason), len(item.options)
+    values = np.bincount(who.astype(np.int64) * width + columns, mass, n * width).reshape(n, width).astype(float)
+    totals = values.sum(axis=1)
+    reason[(reason == "") & (totals < LEAST_MASS)] = "unmatched"
+    drawn = (mass == 1).all()  # a table in which every answer is certain holds draws, not probabilities
+    draws = totals.round().astype(int) if drawn else np.zeros(n, int)
+    return Answers(item, values / np.where(totals < LEAST_MASS, np.inf, totals)[:, None], reason, draws)
+
+
+def _draws(item: Item, who: np.ndarray, given: np.ndarray, reason: np.ndarray) -> Answers:
+    draws = np.bincount(who, minlength=len(reason))
+    values = np.full((len(reason), max(draws.max(), 1)), np.nan if item.kind == "numeric" else None)
+    values[who, pd.Series(who).groupby(who).cumcount()] = given.astype(values.dtype)
+    return Answers(item, values, reason, draws)
+
+
+def _plain(text: str) -> str:
+    return " ".join(text.casefold().replace("’", "'").split())
+
+
+def _match(
+    human: Answers, not_answers: set[str], values: list[str], labels: dict[str, str]
+) -> tuple[Item, dict[str, str]]:
+    """The code that each value stands for: a code, or a label or spelling in any letter case."""
+    item = human.item
+    if item.kind == "text":
+        return item, {value: value for value in values if not BLANK.fullmatch(value)}
+    words: dict[str, set[str]] = {}
+    for option, label in item.options.items():
+        for word in (option, label, f"{option}. {label}", *item.spellings.get(option, ())):
+            words.setdefault(_plain(word), set()).add(option)
+    known = {word: options.pop() for word, options in words.items() if len(options) == 1}
+    # Tools write -1 for "no answer". It is a real one only on a scale where some human went below zero.
+    signed = item.kind == "numeric" and (not human.valid.any() or (human.values[human.valid] < 0).any())
+    low, high = item.limits or (-np.inf if signed else 0, np.inf)
+    open_ended = not item.coded and all(option.isdecimal() for option in item.options)
+    matched = {}
+    for value in values:
+        spelled, label = value if value in item.options else code(number(value)), labels.get(value, value)
+        if label != value and number(label) is None and _plain(label) in known:
+            matched[value] = known[_plain(label)]  # Stata's `encode` keeps the labels and numbers them afresh
+        elif spelled in item.options:
+            matched[value] = spelled
+        elif _plain(value) in known:
+            matched[value] = known[_plain(value)]
+        elif not spelled or spelled in not_answers:
+            continue
+        elif low <= float(spelled) <= high if item.kind == "numeric" else open_ended and spelled.isdecimal():
+            matched[value] = spelled  # a file without labels cannot list an option that no human chose
+    if item.categorical and (extra := set(matched.values()) - set(item.options)):
+        item = replace(item, options={each: each for each in sorted({*item.options, *extra}, key=code_order)})
+    return item, matched

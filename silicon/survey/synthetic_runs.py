@@ -1,0 +1,112 @@
+"""What a run folder, or a zip of one, says about itself, and whether it belongs to a survey."""
+
+import json
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import pandas as pd
+
+from silicon.errors import InputError, existing
+from silicon.survey.answers import Item
+from silicon.survey.files import Data, Table, open_table
+from silicon.survey.survey import Survey
+
+RUN_FORMAT = 1
+LARGEST_MEMBER = 8 * 2**30  # bytes, unzipped
+
+
+def read_manifest(data: Data) -> dict[str, Any]:
+    """The manifest of a run, or of the DataFrame that `simulate` returned. Empty for other tables."""
+    if isinstance(data, pd.DataFrame):
+        return data.attrs.get("manifest", {})
+    manifest = _read_json(data, "manifest.json")
+    with _member(data, "answers.csv", extract=False) as answers:
+        if (manifest is None and existing(data).is_dir()) or (manifest is not None and not answers):
+            raise InputError(
+                f"'{data}' holds no finished run; name a table of answers, or let `silicon simulate` finish."
+            )
+    if manifest is None:
+        return {}
+    if not isinstance(manifest, dict) or not isinstance(manifest.get("format"), int) or "data" not in manifest:
+        raise InputError(f"The manifest.json in '{data}' is not silicon's; name the table of answers itself.")
+    if manifest["format"] > RUN_FORMAT:
+        raise InputError(f"'{data}' was made by a newer silicon; upgrade to read it.")
+    return manifest
+
+
+def read_examples(data: Data) -> list[dict[str, Any]]:
+    """A run's example prompts. A replication archive has none, since they hold the respondents' data."""
+    return [] if isinstance(data, pd.DataFrame) else _read_json(data, "examples.json") or []
+
+
+@contextmanager
+def answers_table(data: Data, is_run: bool) -> Iterator[Table]:
+    if isinstance(data, pd.DataFrame) or not is_run:
+        yield open_table(data)
+    else:
+        with _member(data, "answers.csv") as path:
+            yield open_table(path or data)
+
+
+def check_same_survey(manifest: dict[str, Any], survey: Survey) -> list[str]:
+    """Refuse a run that was made from other people, since surveys and years reuse their ids. Returns any warning."""
+    then, now = manifest["data"], survey.describe()
+    filters = [(each.get("options") or {}).get("where") or None for each in (then, now)]
+    same_file = then["sha256"] == now["sha256"]
+    if not then["id"] and not (same_file and filters[0] == filters[1]):
+        raise InputError(f"This run knows people by their row in {then['file']}; compare it with that file.")
+    if same_file and filters[0] in (None, filters[1]):
+        return []
+    made = f"{then['file']} ({then['respondents']:,} respondents{f', where {filters[0]}' if filters[0] else ''})"
+    resized = then["respondents"] != now["respondents"]
+    if then["survey"] != now["survey"] or filters[0] not in (None, filters[1]) or (resized and then["survey"]):
+        raise InputError(
+            f"This run was made from {made}, and the same ids in {now['file']} ({now['respondents']:,}) may be other "
+            "people; compare it with the data it was made from, or name its answers.csv if you know that they match."
+        )
+    return [
+        f"This run was made from {made}, which differs from {now['file']}. Its ids are taken to be the same people."
+    ]
+
+
+def worded_item(name: str, wording: dict[str, Any]) -> Item:
+    """A question that only the run knows."""
+    return Item(
+        name,
+        wording["kind"],
+        label=wording.get("label") or name,
+        question=wording.get("question", ""),
+        options=dict(wording.get("options") or {}),
+        scale=tuple(wording.get("scale") or ()),
+        sides={side: tuple(codes) for side, codes in (wording.get("sides") or {}).items()},
+    )
+
+
+def _read_json(data: Any, name: str) -> Any:
+    with _member(data, name) as path:
+        try:
+            return json.loads(path.read_text(encoding="utf-8")) if path else None
+        except ValueError as error:
+            raise InputError(f"The {name} in '{data}' is damaged ({error}); run `silicon simulate` again.") from None
+
+
+@contextmanager
+def _member(data: Any, name: str, extract: bool = True) -> Iterator[Path | None]:
+    """The path of a file in a folder or a zip, for as long as the context lasts. None if it is not there."""
+    path = existing(data)
+    if path.suffix.lower() != ".zip" or not path.is_file() or not zipfile.is_zipfile(path):
+        yield path / name if (path / name).is_file() else None
+        return
+    with zipfile.ZipFile(path) as archive, tempfile.TemporaryDirectory() as folder:
+        found = [each for each in archive.infolist() if PurePosixPath(each.filename).name == name]
+        if len(found) > 1 or any(each.file_size > LARGEST_MEMBER for each in found):
+            raise InputError(f"{path} holds several runs, or a file of over 8 GB; unzip it and name one run's folder.")
+        try:
+            member = None if not found else Path(archive.extract(found[0], folder)) if extract else path
+        except zipfile.BadZipFile as error:
+            raise InputError(f"{path} is not a whole zip file ({error}); download it again.") from None
+        yield member
