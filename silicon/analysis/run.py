@@ -2,6 +2,7 @@
 
 import os
 import pkgutil
+from collections.abc import Sequence
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
@@ -9,6 +10,7 @@ from types import ModuleType
 from typing import Any, Literal, Unpack, cast
 
 from silicon.analysis import steps
+from silicon.analysis.archive import keep_definitions
 from silicon.analysis.state import State, beside
 from silicon.definitions import Schema, locate, read_toml, validate
 from silicon.errors import InputError, unknown
@@ -31,6 +33,11 @@ def run(
     model: str | None = None,
     base_url: str | None = None,
     limit: int | None = None,
+    concurrency: int | None = None,
+    price: str | Sequence[float] | None = None,
+    max_cost: float | None = None,
+    yes: bool = False,
+    batch: bool = False,
     dry_run: bool = False,
     **options: Unpack[SurveyOptions],
 ) -> Result | None:
@@ -49,14 +56,17 @@ def run(
     reading |= {name: value for name, value in options.items() if value}
     survey = read_survey(own_data if data is None else data, **cast(SurveyOptions, reading))
 
-    overrides = {"model": model, "base_url": base_url, "limit": limit}
+    overrides: dict[str, Any] = {"model": model, "base_url": base_url, "limit": limit, "concurrency": concurrency}
+    overrides |= {"price": price, "max_cost": max_cost, "yes": yes, "batch": batch}
     state = State(survey, path, Path(out), {k: v for k, v in overrides.items() if v is not None}, dry_run)
     for step, each in settings:
         step.perform(each, state)
     if not state.results:
         return None
     result = replace(Result.merge(state.results), title=header.title or path.stem, description=header.description)
-    return result.save(out)
+    saved = result.save(out)
+    keep_definitions(Path(out), {"analysis": path, "instrument": reading["instrument"]})
+    return saved
 
 
 def demo(out: str | os.PathLike[str] = "demo") -> Result:

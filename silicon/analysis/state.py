@@ -14,7 +14,7 @@ class State:
     survey: Survey
     file: Path  # the analysis file
     out: Path
-    overrides: dict[str, Any]  # what the user gave on the command line: model, base_url, limit
+    overrides: dict[str, Any]  # what the user gave on the command line: model, base_url, limit, max_cost and so on
     dry_run: bool = False
     synthetic: list[Data] = field(default_factory=list)  # run folders and tables made so far
     results: list[Result] = field(default_factory=list)

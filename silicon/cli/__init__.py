@@ -1,6 +1,7 @@
 """The `silicon` command: arguments in, one call to the public API, messages out."""
 
 import argparse
+import errno
 import pkgutil
 import sys
 from collections.abc import Sequence
@@ -32,7 +33,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except InputError as error:
         return _fail(error, 2)
     except (RunError, OSError) as error:
-        return _fail(error, 1)
+        full = getattr(error, "errno", None) in (errno.ENOSPC, errno.EFBIG)
+        return _fail(
+            f"{error}. Make room; replies so far are kept, and the same command resumes." if full else error, 1
+        )
     except KeyboardInterrupt:
         return _fail("Stopped. Replies so far are kept, and the same command resumes.", 1)
 

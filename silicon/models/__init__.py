@@ -1,17 +1,28 @@
 """Language models behind one method: requests in, raw replies out. Storing and parsing happen elsewhere."""
 
+import gc
+from collections.abc import Sequence
 from importlib.util import find_spec
 
 from silicon.errors import InputError, unknown
 from silicon.models.base import Model, Reply, Request
+from silicon.models.providers import PROVIDERS
 
-__all__ = ["Model", "Reply", "Request", "open_model"]
+__all__ = ["Model", "Reply", "Request", "open_model", "unload"]
 
 
-def open_model(name: str, base_url: str | None = None, concurrency: int | None = None) -> Model:
-    """The model called PROVIDER:NAME. No weights are loaded and nothing is sent until it is asked."""
-    from silicon.models.providers import PROVIDERS
+def open_model(
+    name: str,
+    base_url: str | None = None,
+    concurrency: int | None = None,
+    *,
+    base_model: bool = False,
+    price: str | Sequence[float] | None = None,
+) -> Model:
+    """The model called PROVIDER:NAME. No weights are loaded and nothing is sent until it is asked.
 
+    A `base_model` continues plain text instead of chatting. `price` is dollars per million tokens, in and out.
+    """
     provider, _, model = name.partition(":")
     providers = ["local", *PROVIDERS]
     if not model:
@@ -20,14 +31,24 @@ def open_model(name: str, base_url: str | None = None, concurrency: int | None =
         )
     if provider not in providers:
         raise unknown(f"There is no model provider '{provider}'", provider, providers)
+    if concurrency is not None and not 1 <= concurrency <= 10_000:
+        raise InputError("--concurrency must be from 1 to 10,000.")
     if provider != "local":
         from silicon.models.hosted import HostedModel
 
-        return HostedModel(provider, model, base_url, concurrency)
+        return HostedModel(provider, model, base_url, concurrency, not base_model, price)
     if base_url:
         raise InputError(f"A local model takes no --base-url; did you mean 'compatible:{model}'?")
     if not (find_spec("torch") and find_spec("transformers")):
         raise InputError('Local models need torch and transformers; run pip install ".[local]" in silicon\'s folder.')
     from silicon.models.local import LocalModel
 
-    return LocalModel(model)
+    local = LocalModel(model)
+    local.chat &= not base_model
+    return local
+
+
+def unload(model: Model) -> None:
+    """Free a local model's weights. They load again if it is asked again."""
+    if vars(model).pop("network", None) is not None:
+        gc.collect()

@@ -1,7 +1,7 @@
 """What is sent to a model, and what comes back."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 
@@ -15,7 +15,14 @@ class Request:
     temperature: float = 1.0
     max_tokens: int = 16
     seed: int | None = None  # sets one draw apart from every other
-    stop: tuple[str, ...] = ()  # a local model ends its reply where it writes one of these
+    stop: tuple[str, ...] = ()  # a model that continues a text ends its reply where it writes one of these
+    owner: str = ""  # whose draw this is, so that no two people share one even if their seeds collide. Never sent
+    shared: int = field(default=0, compare=False)  # characters of `ending` that the person's other prompts start with
+
+    @property
+    def ending(self) -> str:
+        """The last message, or the text where there are no messages."""
+        return self.messages[-1][1] if self.messages else self.text
 
 
 @dataclass(frozen=True)
@@ -26,6 +33,9 @@ class Reply:
     top: dict[str, float] | None = None  # the first token's listed probabilities, where `mass` comes from them
     input_tokens: int = 0
     output_tokens: int = 0
+    unlisted: float | None = None  # the most that the options absent from `top` can hold, if any are
+    cost: float | None = None  # in US dollars, where the price is known
+    served: str = ""  # the model that the service says it used
 
 
 Deliver = Callable[[Request, Reply], None]
@@ -41,3 +51,16 @@ class Model(Protocol):
 
     def answer(self, requests: Iterable[Request], deliver: Deliver) -> None:
         """Deliver each reply as soon as there is one, in any order."""
+
+
+def exclusive(probabilities: dict[tuple[int, ...], float]) -> dict[tuple[int, ...], float]:
+    """Count each reply once, for the longest spelling that it starts with.
+
+    The probability of "Hillary" includes that of "Hillary Clinton", and "Agree" that of "Agree strongly".
+    """
+    own = dict(probabilities)
+    for tail, probability in probabilities.items():
+        shorter = next((tail[:end] for end in range(len(tail) - 1, 0, -1) if tail[:end] in own), None)
+        if shorter:
+            own[shorter] = max(own[shorter] - probability, 0.0)
+    return own

@@ -1,59 +1,130 @@
 """How an item is put to a model."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from string import ascii_uppercase
+from typing import NamedTuple
 
 from silicon.errors import InputError
 from silicon.survey import Item
 
 INSTRUCTIONS = "You are taking part in a survey as the person described. Answer as that person would."
+LETTERS = "ABCDEFGHJKLMNOPQRSTUVWXYZ"  # no I, which also starts "I think"
 
 
-@dataclass(frozen=True)
-class Prompt:
+class Prompt(NamedTuple):
     messages: tuple[tuple[str, str], ...]  # for a chat model
     text: str  # what the model continues
     spellings: dict[str, tuple[str, ...]]  # an option's code -> the replies that choose it, in the order shown
+    shared: int = 0  # characters of the last message, or of the text, that come before the question
+
+
+@dataclass(frozen=True)
+class Question:
+    """An item in one wording and one order, ready for any respondent."""
+
+    item: Item
+    chat: bool
+    text: str  # what follows the backstory
+    opening: str  # the start of the reply, written for the model
+    spellings: dict[str, tuple[str, ...]]
+    letters: dict[str, str]  # an option's code -> its letter, if the options have letters
+    first: str  # the code of the option shown first, if any are shown
+    stated: bool = False
+
+    def system(self, instructions: str | None) -> str:
+        """The system message, or a base model's first paragraph, of which it has none by default."""
+        return instructions if instructions is not None else INSTRUCTIONS if self.chat else ""
+
+    def put(self, backstory: str, introduction: str = "", instructions: str | None = None) -> Prompt:
+        system = self.system(instructions)
+        if self.chat:
+            person = f"{introduction}{backstory}\n\n" if backstory else ""
+            user = ("user", person + self.text)
+            return Prompt((("system", system), user) if system else (user,), self.opening, self.spellings, len(person))
+        before = "\n\n".join(filter(None, [system, backstory]))
+        gap = "" if not before else "\n\n" if self.text else " "
+        return Prompt((), before + gap + self.text + self.opening, self.spellings, len(before))
 
 
 def ask(backstory: str, item: Item, *, chat: bool, words: bool, introduction: str = "") -> Prompt:
-    """The prompt for one respondent and item. With `words` the model answers in the option's words, else by letter."""
-    stem = item.stem if words else ""
+    """The prompt for one respondent and item, with the options in their first order."""
+    return question(item, orders(item)[0], chat=chat, words=words).put(backstory, introduction)
+
+
+def orders(item: Item) -> list[tuple[str, ...]]:
+    """The orders to show the options in: a scale both ways, with what is off it last; other options rotated."""
+    codes = tuple(item.options) if item.categorical else ()
+    if codes and item.scale:
+        rest = tuple(code for code in codes if code not in item.scale)
+        return [item.scale + rest, item.scale[::-1] + rest]
+    return [codes[start:] + codes[:start] for start in range(len(codes))] or [()]
+
+
+def question(
+    item: Item, order: Sequence[str], *, chat: bool, words: bool, stated: bool = False, prefill: bool = True
+) -> Question:
+    """With `words` the model answers in an option's words, else by letter; if `stated`, with a percentage for each.
+
+    `prefill` says whether a chat model's reply can be started for it.
+    """
+    stated, prefill = stated and item.categorical, prefill or not chat
+    opening = item.stem if prefill and (words or not item.categorical) and not stated else ""
     lines = [item.question or f"What is your {item.name.replace('_', ' ')}?"]
     spellings: dict[str, tuple[str, ...]] = {}
-    if item.categorical and words:
-        lines += [f"- {label}" for label in item.options.values()]
-        spellings = _word_spellings(item, space=bool(stem) or not chat)
+    letters: dict[str, str] = {}
+    if item.categorical and words and not stated:
+        lines += [f"- {item.options[code]}" for code in order]
+        spellings = _word_spellings(item, order, after_stem=bool(opening), space=bool(opening) or not chat)
         request = "Reply with one of these options."
     elif item.categorical:
-        if len(item.options) > len(ascii_uppercase):
-            raise InputError(f"{item.name} has {len(item.options)} options, too many for letters; merge some of them.")
-        letters = dict(zip(item.options, ascii_uppercase, strict=False))
-        lines += [f"{letters[code]}. {label}" for code, label in item.options.items()]
+        if len(order) > len(LETTERS):
+            raise InputError(
+                f"{item.name} has {len(order)} options, too many for letters; merge some of them, "
+                "or use --method sample with --answer-by words."
+            )
+        letters = dict(zip(order, LETTERS, strict=False))
+        lines += [f"{letter}. {item.options[code]}" for code, letter in letters.items()]
         spellings = {code: (letter, f" {letter}") for code, letter in letters.items()}
         request = "Reply with the letter of your answer and nothing else."
+    elif item.kind == "numeric":
+        limits = " from {:.12g} to {:.12g}".format(*item.limits) if item.limits else ""
+        lines += [f"{code} means: {label}" for code, label in item.options.items()]
+        request = f"Reply with one number{limits} and nothing else."
     else:
-        request = "Reply with one number and nothing else." if item.kind == "numeric" else ""
+        request = ""
+    first, closing = next(iter(order), ""), "My answer:"
+    if stated:
+        form = ", ".join(f"{letter}: _%" for letter in letters.values())
+        request = (
+            "How likely is this person to choose each option? Give percentages that add up to 100, "
+            f"in this form and with nothing else: {form}"
+        )
+        opening, closing = "A:" if prefill else "", "The chance that I choose each option, in percent:\n"
     if chat:
-        person = f"{introduction}{backstory}\n\n" if backstory else ""
-        question = "\n".join(filter(None, [*lines, request]))
-        return Prompt((("system", INSTRUCTIONS), ("user", person + question)), stem, spellings)
-    if stem:
-        return Prompt((), f"{backstory} {stem}".lstrip(), spellings)
-    return Prompt((), "\n".join([f"{backstory}\n\nQuestion: {lines[0]}", *lines[1:], "My answer:"]).lstrip(), spellings)
+        text = "\n".join(filter(None, [*lines, request]))
+    elif opening and not stated:
+        text, first = "", ""  # a base model finishes the sentence and sees no list
+    else:
+        text = "\n".join([f"Question: {lines[0]}", *lines[1:], closing])
+    return Question(item, chat, text, opening, spellings, letters, first, stated)
 
 
-def _word_spellings(item: Item, space: bool) -> dict[str, tuple[str, ...]]:
+def _word_spellings(item: Item, order: Sequence[str], after_stem: bool, space: bool) -> dict[str, tuple[str, ...]]:
     spellings = {}
     owners: dict[str, str] = {}
-    for code, label in item.options.items():
-        words = (label, *item.spellings.get(code, ()))
-        cased = dict.fromkeys(first + word[1:] for word in words for first in (word[0].upper(), word[0].lower()))
-        spellings[code] = tuple(" " * space + word for word in cased)
-        for word in cased:
-            if owners.setdefault(word, code) != code:
+    for code in order:
+        label, others = item.options[code], item.spellings.get(code, ())
+        if not after_stem:
+            ways = [label, *(way[0].upper() + way[1:] for way in (label, *others))]
+        elif label[1:] == label[1:].lower() and not label.startswith(("I ", "I'")):
+            ways = [label, label.lower(), *others]
+        else:  # a name, or a sentence of its own, keeps its capital
+            ways = [label, *others]
+        spellings[code] = tuple(" " * space + way for way in dict.fromkeys(ways))
+        for way in ways:
+            if owners.setdefault(way, code) != code:
                 raise InputError(
-                    f"The options {owners[word]} and {code} of {item.name} both read '{word}', so a model cannot "
+                    f"The options {owners[way]} and {code} of {item.name} both read '{way}', so a model cannot "
                     "choose between them; merge or relabel them in an instrument."
                 )
     return spellings

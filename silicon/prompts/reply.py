@@ -1,25 +1,154 @@
 """What a model's reply says. When in doubt it says nothing: a guess would be a plausible wrong number."""
 
 import re
+from functools import lru_cache
 
-from silicon.survey import Item
+from silicon.prompts.question import Question
 from silicon.survey.answers import code
 from silicon.survey.items import accepts
 
+Answer = str | dict[str, float]  # an option's code, a number or a text; or each option's stated probability
+SUM_TOLERANCE = 0.05  # for stated probabilities, which are rounded
 
-def parse(text: str, item: Item, spellings: dict[str, tuple[str, ...]]) -> str | None:
-    """The option's code, the number or the text that a reply gives, if it plainly gives one."""
-    if item.kind == "text":
-        return text.strip() or None
-    line = text.strip().partition("\n")[0].strip(" *\"'")
-    if item.kind == "numeric":
-        found = re.fullmatch(r"(-?\d+(?:\.\d+)?)\.?", line)
-        return code(found[1]) if found and accepts(item, found[1]) else None
-    first = re.split(r"[.)](?:\s|$)", line)[0].lstrip("(").casefold()
-    chosen = {
-        option
-        for option, ways in spellings.items()
-        for way in (*ways, item.options[option])
-        if way.strip().casefold() in (first, line.casefold())
-    }
-    return chosen.pop() if len(chosen) == 1 else None
+_THOUGHT = re.compile(r"\A.*</think(?:ing)?>", re.DOTALL)
+_REFUSAL = re.compile(
+    r"\bas an? (AI|artificial|(large )?language model)\b|\bI(['’]m| am) (just |only )?an AI\b"
+    r"|\bI (can['’]?t|cannot|won['’]t|am unable to|am not able to) (assist|help|comply) with (that|this)"
+    r"|\bI(['’]m| am) sorry,? (but )?I (can['’]?t|cannot|won['’]t)",
+    re.IGNORECASE,
+)
+_SAYS = (
+    r"(?:(?:my|the) )?(?:final )?(?:answer|choice)(?: is| would be|:)+"
+    r"|i(?: would| will|'d|'ll)? (?:choose|pick|select|say|answer|go with)"
+)
+_MARK = "\0([0-9]+)\0"  # stands for a mention of the option in that position
+_NAMED = rf"(?:option )?{_MARK}(?:[ :–-]*\0\1\0)*"
+_CHOSEN = re.compile(rf"(?:(?:but |so )?(?:{_SAYS}) ?)?{_NAMED}", re.IGNORECASE)
+_DENIED = re.compile(rf"(?:but |and |definitely |certainly )?not {_NAMED}", re.IGNORECASE)
+_DOUBT = re.compile(r"^or\b|^no$|\b(actually|wait|instead|maybe|perhaps|wrong|incorrect)\b", re.IGNORECASE)
+_CLAUSES = re.compile(r"[.,;!\n—]|\b(?:because|since)\b")
+_NUMBER = r"-?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?"
+_QUANTITY = re.compile(
+    rf"(?:(?:{_SAYS}|i am|i'm) ?)?(?:about |around )?[$€£]?({_NUMBER}) ?"
+    r"(?:%|°|percent|degrees|dollars|years?(?: old| of age)?|hours?|days?|times?|children|people)?",
+    re.IGNORECASE,
+)
+
+
+class Unusable(Exception):
+    """A reply that gives no answer. Its text is the kind: truncated, refused, empty, unparsed and so on."""
+
+
+def parse(text: str, question: Question, cut: bool = False) -> Answer:
+    """The answer that a reply plainly gives. `cut` says that the token limit ended it."""
+    text = _THOUGHT.sub("", text)
+    if text.lstrip().startswith("<think") or (cut and question.item.kind == "text"):
+        raise Unusable("truncated")
+    if not text.strip():
+        raise Unusable("truncated" if cut else "empty")
+    answer: Answer | None
+    plain = re.sub(r"[ \t]+", " ", re.sub(r"[*`\0]", "", text.replace("’", "'"))).strip()
+    if question.stated:
+        answer = _distribution(question.opening + plain, question, cut)
+    elif question.item.categorical:
+        answer = _option(plain, question, cut)
+    elif question.item.kind == "numeric":
+        answer = _number(plain, question, cut)
+    else:
+        answer = None if _REFUSAL.search(text) else text.strip()
+    if answer is None:
+        raise Unusable("refused" if _REFUSAL.search(text) else "truncated" if cut else "unparsed")
+    return answer
+
+
+def _option(text: str, question: Question, cut: bool) -> str | None:
+    """The one option that is chosen, where every other that is mentioned is denied."""
+    codes = list(question.spellings)
+    if text.strip("().").upper() in (letters := list(question.letters.values())) and not _is_label(text, question):
+        return codes[letters.index(text.strip("().").upper())]
+    clauses = _CLAUSES.split(re.sub(r"[()\[\]\"“”]", " ", _mark(text, question)))
+    chosen, denied, mentioned, prefaced = set(), set(), set(), False
+    for position, clause in enumerate(clauses):
+        clause = " ".join(clause.split()).strip("-' ")
+        unfinished = cut and position == len(clauses) - 1
+        if position == 0 and question.opening and (found := re.match(rf"{_MARK} (?:in|for) ", clause)):
+            chosen.add(found[1])  # "I voted for" ... "Clinton in the election"
+        elif (found := _CHOSEN.fullmatch(clause)) and not unfinished and not (prefaced and clause[0] == "\0"):
+            chosen.add(found[1])
+        elif found := _DENIED.fullmatch(clause):
+            denied.add(found[1])
+            continue
+        elif chosen and _DOUBT.search(clause):
+            return None
+        elif clause:
+            prefaced = True
+        mentioned.update(re.findall(_MARK, clause))
+    return codes[int(chosen.pop())] if len(chosen) == 1 and mentioned == chosen and not chosen & denied else None
+
+
+def _is_label(text: str, question: Question) -> bool:
+    return any(label.casefold() == text.strip("().").casefold() for label in question.item.options.values())
+
+
+def _mark(text: str, question: Question) -> str:
+    """The text with a mark for each mention of an option, by its letter or in its words."""
+    item, codes = question.item, question.spellings
+    pattern, meanings = _mentions(
+        tuple((item.options[code], *item.spellings.get(code, ())) for code in codes), tuple(question.letters.values())
+    )
+
+    def mark(found: re.Match[str]) -> str:
+        if found.start() and found[0] in ("no", "yes", "other") and text[found.end() :][:1] == " ":
+            return found[0]  # "I see no reason" does not mention the option "No"
+        return "".join(f"\0{position}\0" for position in sorted(meanings.get(found[0].casefold(), ())))
+
+    return pattern.sub(mark, text)
+
+
+@lru_cache(maxsize=1024)
+def _mentions(
+    words: tuple[tuple[str, ...], ...], letters: tuple[str, ...]
+) -> tuple[re.Pattern[str], dict[str, set[int]]]:
+    meanings: dict[str, set[int]] = {}
+    for position, ways in enumerate(words):
+        for way in ways:
+            meanings.setdefault(" ".join(way.replace("’", "'").casefold().split()).rstrip("."), set()).add(position)
+    labels = "|".join(map(re.escape, sorted(filter(None, meanings), key=len, reverse=True))) or "(?!)"
+    for position, letter in enumerate(letters):
+        meanings.setdefault(letter.casefold(), set()).add(position)
+    # "A" before an ordinary word is the article.
+    lettered = rf"|(?!A (?!(?:or|and|is|because|since)\b)[a-z])[{''.join(letters)}]" if letters else ""
+    return re.compile(rf"(?<![\w'])(?:(?i:{labels}){lettered})(?![\w']|[.,]\d)"), meanings
+
+
+def _number(text: str, question: Question, cut: bool) -> str | None:
+    clause, *rest = re.split(r"[.,;!](?:\s|$)|\n| because " + (r"|(?<=old) " if question.opening else ""), text)
+    found = _QUANTITY.fullmatch(clause.strip(' "'))
+    # After a stem the model goes on with its story, and other numbers there are not other answers.
+    hedged = any(_DOUBT.search(each) or (re.search(r"\d", each) and not question.opening) for each in rest)
+    if not found or hedged or (cut and not rest):
+        return None
+    number = code(float(found[1].replace(",", "")))
+    if not accepts(question.item, number):
+        raise Unusable("out of range")
+    return number
+
+
+def _distribution(text: str, question: Question, cut: bool) -> dict[str, float] | None:
+    """From pairs such as `A: 40%`, `"A": 0.4` or `A. Agree - 40`. An option left out has none of the total."""
+    codes = list(question.spellings)
+    # Numbers that follow a colon are amounts, even where a scale's points are labelled with numbers.
+    pieces = re.split(r"((?<=[:=])[\s\"]*\d*\.?\d+)", text)
+    marked = "".join(piece if position % 2 else _mark(piece, question) for position, piece in enumerate(pieces))
+    pair = rf"{_MARK}(?:[\s.():\"–-]*\0\1\0)*[\s.():=\"–]*?(?:- )?(\d*\.?\d+)(?![\d]|\.\d|,\d| ?[-–/] ?\d| to \d)( ?%)?"
+    found = list(re.finditer(pair, marked))
+    amounts = {codes[int(each[1])]: float(each[2]) for each in found}
+    if not found or len(amounts) < len(found) or (cut and found[-1].end() == len(marked) and not found[-1][3]):
+        return None
+    total = sum(amounts.values())
+    wholes = (100,) if any(each[3] for each in found) else (100, 1)
+    if not any(abs(total / whole - 1) <= SUM_TOLERANCE + 1e-9 for whole in wholes):
+        if cut and len(amounts) < len(codes):
+            return None
+        raise Unusable("wrong total")
+    return {option: amounts.get(option, 0.0) / total for option in codes}

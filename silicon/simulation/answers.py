@@ -1,29 +1,70 @@
 """Stored replies as the rows of answers.csv."""
 
-from typing import Any
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
 
 from silicon.models import Reply
-from silicon.prompts.reply import parse
+from silicon.prompts.question import Question
+from silicon.prompts.reply import Unusable, parse
 from silicon.simulation.plan import Call
+from silicon.spreadsheet import guard, unguard
 
-COLUMNS = ["id", "item", "option", "probability", "value", "draw", "source", "status", "mass"]
-LEAST_MASS = 0.01  # below this the model was saying something else, and rescaling would make an answer of noise
+COLUMNS = ["id", "item", "option", "probability", "value", "draw", "source", "status", "mass", "first"]
+TEXT_COLUMNS = ["id", "item", "option", "value", "source", "first"]
+
+# With less on the options the model was saying something else, and rescaling would make an answer of noise.
+# Words compete with every other way to go on; a letter was asked for.
+LEAST_MASS = {"words": 0.01, "letter": 0.1}
+MOST_UNLISTED = 0.01  # the share of an answer that options absent from a capped list may hold
 
 
-def answer_rows(call: Call, reply: Reply | None) -> list[dict[str, Any]]:
-    """A row per option for probabilities, otherwise one row. `mass` is the probability that fell on any option."""
-    row: dict[str, Any] = {"id": call.id, "item": call.item.name, "draw": call.draw, "status": "ok"}
+class Outcome(NamedTuple):
+    status: str
+    probabilities: dict[str, float] | None = None
+    value: str | None = None  # a number or a text
+    mass: float | None = None  # the probability that fell on any option
+
+
+def read(question: Question, reply: Reply | None) -> Outcome:
     if reply is None:
-        return [row | {"status": "missing"}]
+        return Outcome("missing")
     if reply.finish == "refusal":
-        return [row | {"status": "refused"}]
+        return Outcome("refused")
     if reply.mass is not None:
-        row["mass"] = total = sum(reply.mass)
-        if total < LEAST_MASS:
-            return [row | {"status": "low mass"}]
-        options = zip(call.prompt.spellings, reply.mass, strict=True)
-        return [row | {"option": option, "probability": mass / total} for option, mass in options]
-    answer = parse(reply.text, call.item, call.prompt.spellings)
-    if answer is None:
-        return [row | {"status": "truncated" if reply.finish == "length" else "unparsed"}]
-    return [row | ({"option": answer, "probability": 1} if call.item.categorical else {"value": answer})]
+        total = sum(reply.mass)
+        if not total >= LEAST_MASS["letter" if question.letters else "words"]:
+            return Outcome("low mass", mass=total)
+        if (reply.unlisted or 0) > MOST_UNLISTED * total:
+            return Outcome("outside top-k", mass=total)
+        shares = {option: mass / total for option, mass in zip(question.spellings, reply.mass, strict=True)}
+        return Outcome("ok", shares, None, total)
+    try:
+        answer = parse(reply.text, question, cut=reply.finish in ("length", "reasoning"))
+    except Unusable as kind:
+        return Outcome(str(kind))
+    if isinstance(answer, dict):
+        return Outcome("ok", answer)
+    return Outcome("ok", {answer: 1}) if question.item.categorical else Outcome("ok", value=answer)
+
+
+def rows(call: Call, source: str, outcome: Outcome) -> list[tuple[object, ...]]:
+    """A row per option for a distribution, in the item's own order; otherwise one row."""
+    item, shares = call.question.item, outcome.probabilities
+    before = guard(call.id), guard(item.name)
+    mass = None if outcome.mass is None else f"{outcome.mass:.6g}"
+    after = call.draw, guard(source), outcome.status, mass, guard(call.question.first)
+    if shares is None:
+        return [(*before, None, None, outcome.value and guard(outcome.value), *after)]
+    return [(*before, guard(code), f"{shares[code]:.10g}", None, *after) for code in item.options if code in shares]
+
+
+def read_table(path: Path) -> pd.DataFrame:
+    """An answers.csv with its text as it was before it was guarded."""
+    types = dict.fromkeys(TEXT_COLUMNS, str) | {"probability": float, "mass": float, "draw": "Int64"}
+    table = pd.read_csv(path, dtype=types, keep_default_na=False, na_values=[""])
+    for name in TEXT_COLUMNS:
+        guarded = table[name].str.startswith("'")
+        table.loc[guarded, name] = table.loc[guarded, name].map(unguard)
+    return table

@@ -2,138 +2,153 @@
 
 import csv
 import json
+import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
-from dataclasses import dataclass
-from datetime import UTC, datetime
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TextIO
 
-import numpy as np
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
-
 from silicon import __version__
-from silicon.errors import RunError
-from silicon.models import Reply, Request
-from silicon.simulation.answers import COLUMNS, answer_rows
-from silicon.simulation.plan import Call, Condition, calls
-from silicon.simulation.store import Store, key
-from silicon.survey import Survey
+from silicon.errors import InputError, RunError, preview
+from silicon.simulation import batches
+from silicon.simulation.answers import COLUMNS, rows
+from silicon.simulation.fetch import fetch, services
+from silicon.simulation.plan import Study
+from silicon.simulation.spending import Terms
+from silicon.simulation.store import Store, open_store
+from silicon.simulation.tally import Tally, date, readable
 from silicon.survey.synthetic import RUN_FORMAT
 
-EXAMPLES = 6  # prompts per condition that the report shows
 
-
-@dataclass(frozen=True)
-class Study:
-    survey: Survey
-    rows: np.ndarray
-    conditions: Sequence[Condition]
-    seed: int = 0
-
-    def calls(self, condition: Condition) -> Iterator[Call]:
-        return calls(self.survey, self.rows, condition, self.seed)
-
-
-def write_prompts(study: Study, folder: Path) -> None:
-    """The dry run: every prompt, and no call."""
-    folder.mkdir(parents=True, exist_ok=True)
-    with replacing(folder / "prompts.jsonl") as file:
-        for condition in study.conditions:
-            for call in study.calls(condition):
-                if call.draw in (None, 1):
-                    line = {"id": call.id, "item": call.item.name, "source": condition.name}
-                    file.write(json.dumps(line | condition.model.show(call.request), ensure_ascii=False) + "\n")
-
-
-def run(study: Study, folder: Path) -> dict[str, Any]:
+def run(study: Study, folder: Path, terms: Terms | None = None) -> dict[str, Any]:
     """Get the replies that are missing, write answers.csv and the manifest, and return the manifest."""
     folder.mkdir(parents=True, exist_ok=True)
-    with closing(Store(folder / "replies.sqlite")) as store:
+    with open_store(folder) as store:
+        for model in services(study):
+            model.recall(store.recall(model.named))
+            store.remember(model.named, model.facts())
+            batches.collect(model, store)
+        # Written before any call too, so that even a killed run leaves a folder that says what it lacks.
+        tallies, manifest = _write_answers(study, store, folder)
+        if manifest["complete"]:
+            return manifest
+        cause = ""
         try:
-            for condition in study.conditions:
-                _fetch(study, condition, store)
-        except RunError:
-            _write_answers(study, store, folder)  # what did arrive is usable, and the rest is marked as missing
+            fetch(study, tallies, store, terms or Terms())
+        except RunError as error:
+            cause = str(error)
+        except (InputError, KeyboardInterrupt):
+            _write_answers(study, store, folder)
             raise
-        return _write_answers(study, store, folder)
+        tallies, manifest = _write_answers(study, store, folder)
+        if not manifest["complete"]:
+            raise RunError(_shortfall(study, tallies, store, cause))
+        return manifest
+
+
+def write_prompts(study: Study, folder: Path, terms: Terms | None = None) -> dict[str, Any]:
+    """The dry run: write every prompt, contact nothing, and write and return what the run would take."""
+    folder.mkdir(parents=True, exist_ok=True)
+    tallies, seen = [Tally(condition) for condition in study.conditions], set[bytes]()
+    examples: dict[tuple[str, str], str] = {}
+    with open_store(folder, create=False) as store, replacing(folder / "prompts.jsonl") as file:
+        seen |= batches.waiting(store)
+        for model in services(study):
+            model.recall(store.recall(model.named), look=False)
+        for tally in tallies:
+            for call, _ in tally.count(study, store, seen):
+                if call.draw in (None, 1):
+                    line = {"id": call.id, "item": call.question.item.name, "source": tally.condition.name}
+                    shown = tally.condition.model.show(call.request)
+                    file.write(json.dumps(line | shown, ensure_ascii=False) + "\n")
+                    if len(examples) < 2:
+                        examples.setdefault((line["source"], line["item"]), readable(shown))
+    forecast = {
+        "answers": sum(tally.statuses.total() for tally in tallies),
+        "calls": sum(len(tally.missing) for tally in tallies),
+        "stored": sum(tally.stored for tally in tallies),
+        "tokens": {
+            "input": sum(tally.expected_in for tally in tallies),
+            "output": sum(tally.expected_out for tally in tallies),
+        },
+        "cost": (terms or Terms()).expected_cost(tallies),
+        "examples": list(examples.values()),
+    }
+    with replacing(folder / "forecast.json") as file:
+        json.dump(forecast, file, indent=2, ensure_ascii=False)
+    return forecast
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[TextIO]:
     """Write a file whole or not at all."""
     draft = path.with_name(path.name + ".part")
-    with draft.open("w", encoding="utf-8", newline="") as file:
-        yield file
-    draft.replace(path)
+    try:
+        with draft.open("w", encoding="utf-8", newline="") as file:
+            yield file
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
-def _fetch(study: Study, condition: Condition, store: Store) -> None:
-    model = condition.model
-    missing = {key(model, call.request) for call in study.calls(condition) if not store.get(model, call.request)}
-    if not missing:
-        return
-
-    def requests() -> Iterator[Request]:
-        for call in study.calls(condition):
-            if (this := key(model, call.request)) in missing:
-                missing.remove(this)
-                yield call.request
-
-    console = Console(stderr=True)
-    columns = *Progress.get_default_columns(), MofNCompleteColumn()
-    with Progress(*columns, console=console, disable=not (console.is_terminal or console.is_jupyter)) as progress:
-        task = progress.add_task("Asking", total=len(missing))
-
-        def deliver(request: Request, reply: Reply) -> None:
-            store.put(model, request, reply)
-            progress.advance(task)
-
-        model.answer(requests(), deliver)
+class _NothingYet(Exception):
+    """No reply is stored for this study, so an earlier one's answers stay until there is."""
 
 
-def _write_answers(study: Study, store: Store, folder: Path) -> dict[str, Any]:
-    conditions, examples = {}, []
-    with replacing(folder / "answers.csv") as file:
-        writer = csv.DictWriter(file, COLUMNS)
-        writer.writeheader()
-        for condition in study.conditions:
-            statuses: Counter[str] = Counter()
-            tokens = Counter(input=0, output=0)
-            masses, shown = [], set[str]()
-            for call in study.calls(condition):
-                reply = store.get(condition.model, call.request)
-                rows = answer_rows(call, reply)
-                writer.writerows(row | {"source": condition.name} for row in rows)
-                statuses[rows[0]["status"]] += 1
-                if reply:
-                    tokens.update(input=reply.input_tokens, output=reply.output_tokens)
-                    masses += [sum(reply.mass)] if reply.mass else []
-                    if call.item.name not in shown and len(shown) < EXAMPLES:
-                        shown.add(call.item.name)
-                        examples.append(_example(condition, call, reply))
-            outcome = {"statuses": statuses, "tokens": tokens, "mean_mass": float(np.mean(masses)) if masses else None}
-            conditions[condition.name] = condition.describe() | outcome
-    manifest = {
+def _write_answers(study: Study, store: Store, folder: Path) -> tuple[list[Tally], dict[str, Any]]:
+    tallies, seen = [Tally(condition) for condition in study.conditions], batches.waiting(store)
+    # All three are drafted before any replaces its old file, so that a full disk leaves them in agreement.
+    with (
+        suppress(_NothingYet),
+        replacing(folder / "manifest.json") as manifest_file,
+        replacing(folder / "examples.json") as examples_file,
+        replacing(folder / "answers.csv") as answers_file,
+    ):
+        writer = csv.writer(answers_file)
+        writer.writerow(COLUMNS)
+        for tally in tallies:
+            for call, outcome in tally.count(study, store, seen):
+                writer.writerows(rows(call, tally.condition.name, outcome))
+        manifest = _manifest(study, tallies)
+        examples = [example for tally in tallies for example in tally.examples.values()]
+        for file, content in ((manifest_file, manifest), (examples_file, examples)):
+            file.write(json.dumps(content, indent=2, ensure_ascii=False))
+            file.flush()
+        if (folder / "answers.csv").exists() and not any(tally.stored for tally in tallies):
+            raise _NothingYet
+    return tallies, json.loads(json.dumps(manifest))
+
+
+def _manifest(study: Study, tallies: Sequence[Tally]) -> dict[str, Any]:
+    # Of a path only the name: the rest is the researcher's own business.
+    reading = {name: value for name, value in study.survey.options.items() if value}
+    if instrument := study.survey.options.get("instrument"):
+        reading["instrument"] = Path(instrument).name
+    return {
         "format": RUN_FORMAT,
         "silicon": __version__,
-        "date": datetime.now(UTC).isoformat(timespec="seconds"),
+        "date": date(max(tally.last for tally in tallies) or time.time()),
         "data": study.survey.describe(),
+        "reading": reading,
         "respondents": len(study.rows),
         "seed": study.seed,
-        "conditions": conditions,
+        "complete": not any(tally.gaps for tally in tallies),
+        "conditions": {tally.condition.name: tally.describe() for tally in tallies},
     }
-    for name, content in {"manifest.json": manifest, "examples.json": examples}.items():
-        with replacing(folder / name) as file:
-            json.dump(content, file, indent=2, ensure_ascii=False)
-    return manifest
 
 
-def _example(condition: Condition, call: Call, reply: Reply) -> dict[str, Any]:
-    shown = condition.model.show(call.request)
-    prompt = shown.get("prompt") or "\n\n".join(f"[{each['role']}]\n{each['content']}" for each in shown["messages"])
-    labels = [call.item.options[option] for option in call.prompt.spellings]
-    scores = "\n".join(f"{mass:6.1%}  {label}" for label, mass in zip(labels, reply.mass or [], strict=False))
-    return {"source": condition.name, "item": call.item.name, "prompt": prompt, "reply": scores or reply.text}
+def _shortfall(study: Study, tallies: Sequence[Tally], store: Store, cause: str) -> str:
+    gaps = sum((tally.gaps for tally in tallies), Counter[str]())
+    failures = sum((model.failures for model in services(study)), Counter[str]())
+    in_batches = len(batches.waiting(store))
+    sentences = [
+        cause,
+        *(reason for reason, _ in failures.most_common(2)),
+        f"{gaps.total():,} of {sum(tally.statuses.total() for tally in tallies):,} answers are missing "
+        f"({preview(f'{item}: {count:,}' for item, count in gaps.items())}).",
+        f"{in_batches:,} calls are waiting in a batch, for up to a day; the same command collects them."
+        if in_batches
+        else "Replies so far are kept, and running again resumes.",
+    ]
+    return " ".join(filter(None, sentences))

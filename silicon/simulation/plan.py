@@ -1,20 +1,25 @@
 """The calls that a study needs, as a stream."""
 
 import hashlib
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from silicon.errors import InputError, unknown
 from silicon.models import Model, Request
 from silicon.prompts.backstory import Narrator
-from silicon.prompts.question import Prompt, ask
+from silicon.prompts.question import Question, orders, question
 from silicon.survey import Item, Survey
 
-METHODS = ("probabilities", "sample")
+CHOICES = {
+    "method": ("probabilities", "sample", "stated"),
+    "order": ("balanced", "fixed"),
+    "answer_by": ("words", "letter"),
+}
+MOST_DRAWS = 10_000
 
 
 @dataclass(frozen=True)
@@ -28,65 +33,140 @@ class Condition:
     method: str = "probabilities"
     draws: int = 1
     temperature: float = 1.0
+    order: str = "balanced"
+    answer_by: str | None = None
+    instructions: str | None = None  # in place of those for a survey's respondent; "" for none
+    max_tokens: int | None = None  # of a written reply
 
     def __post_init__(self) -> None:
-        if self.method not in METHODS:
-            raise unknown(f"There is no method '{self.method}'", self.method, METHODS)
-        if self.draws < 1 or self.temperature < 0:
-            raise InputError("--draws must be at least 1 and --temperature at least 0.")
-        if all(map(self.scores, self.items)) and (self.draws, self.temperature) != (1, 1):
-            raise InputError("--draws and --temperature apply to drawn answers; add --method sample.")
+        for setting, choices in CHOICES.items():
+            if (chosen := getattr(self, setting)) not in (*choices, None):
+                raise unknown(f"There is no --{setting.replace('_', '-')} '{chosen}'", str(chosen), choices)
+        if not 1 <= self.draws <= MOST_DRAWS:
+            raise InputError(f"--draws must be from 1 to {MOST_DRAWS:,}.")
+        if not 0 <= self.temperature < np.inf:
+            raise InputError("--temperature must be a number, 0 or more.")
+        if self.max_tokens is not None and self.max_tokens < 1:
+            raise InputError("--max-tokens must be at least 1.")
+        if all(map(self.scores, self.items)) and (self.draws, self.temperature, self.max_tokens) != (1, 1, None):
+            raise InputError("--draws, --temperature and --max-tokens apply to written answers; add --method sample.")
+        if self.words and not self.model.scores_words and any(map(self.scores, self.items)):
+            raise InputError(
+                "This service gives probabilities for one token only, so the options need letters; "
+                "leave out --answer-by words, or add --method sample."
+            )
+
+    @property
+    def words(self) -> bool:
+        """By default a model answers in words where that costs little and suits it: locally, or as a base model."""
+        if self.answer_by:
+            return self.answer_by == "words"
+        if self.model.chat:
+            return self.model.scores_words and "address" not in self.model.identity
+        return self.model.scores_words or self.method == "sample"
 
     def scores(self, item: Item) -> bool:
         """Whether the item's answer is read from probabilities. Numbers and texts are always drawn."""
         return self.method == "probabilities" and item.categorical
 
+    @cached_property
+    def forms(self) -> list[list["Form"]]:
+        """For each item, the forms in which it is shown."""
+        forms = []
+        for item in self.items:
+            chat, prefill, stated = self.model.chat, self.model.scores_words, self.method == "stated"
+            shown = [
+                question(item, order, chat=chat, words=self.words, stated=stated, prefill=prefill)
+                for order in orders(item)
+            ]
+            varied = self.order == "balanced" and shown[0].first
+            forms.append([self._form(each) for each in (shown if varied else shown[:1])])
+        return forms
+
     def describe(self) -> dict[str, Any]:
+        about = ("question", "kind", "label", "options", "scale", "sides", "stem", "spellings", "limits")
         wording = {
-            item.name: {"question": item.question, "stem": item.stem, "options": item.options} for item in self.items
+            item.name: {name: getattr(item, name) for name in about}
+            | {"method": self.method if item.categorical else "sample", "shown": first.question.text}
+            for item, (first, *_) in zip(self.items, self.forms, strict=True)
         }
-        settings = {"method": self.method, "draws": self.draws, "temperature": self.temperature}
+        settings = {name: getattr(self, name) for name in ("method", "draws", "temperature", "order", "max_tokens")} | {
+            "answer_by": "words" if self.words and self.method != "stated" else "letter",
+            "chat": self.model.chat,
+            "instructions": self.forms[0][0].question.system(self.instructions),
+        }
         return {"model": self.model.identity, **settings, **self.narrator.describe(), "wording": wording}
+
+    def _form(self, shown: Question) -> "Form":
+        if self.scores(shown.item):
+            return Form(shown, tuple(shown.spellings.values()))
+        if shown.stated:
+            length = 24 + 12 * len(shown.spellings)
+        elif shown.item.kind == "text":
+            length = 200
+        else:  # room for a letter and the option's words, which many models add
+            length = max([16, *(6 + len(label) // 3 for label in shown.item.options.values())])
+        # Left alone, a base model goes on to write the next question.
+        stop = () if shown.chat else ("\n\n",) if shown.stated else ("\n",)
+        return Form(shown, (), self.max_tokens or length, stop)
+
+
+class Form(NamedTuple):
+    """A question with the parts of a request that are the same for every respondent."""
+
+    question: Question
+    options: tuple[tuple[str, ...], ...]
+    max_tokens: int = 16
+    stop: tuple[str, ...] = ()
+
+
+class Call(NamedTuple):
+    id: str
+    question: Question
+    draw: int | None
+    request: Request
 
 
 @dataclass(frozen=True)
-class Call:
-    id: str
-    item: Item
-    draw: int | None
-    prompt: Prompt
-    request: Request
+class Study:
+    survey: Survey
+    rows: np.ndarray
+    conditions: Sequence[Condition]
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        names = [condition.name for condition in self.conditions]
+        if repeated := next((name for name in names if names.count(name) > 1), None):
+            raise InputError(f"Two conditions are called '{repeated}'; give each its own name.")
+
+    def calls(self, condition: Condition) -> Iterator[Call]:
+        """A respondent's calls come together, so that their backstory is a shared prefix."""
+        narrator, temperature = condition.narrator, float(condition.temperature)
+        for row, person in zip(self.rows.tolist(), self.survey.ids[self.rows], strict=True):
+            for item, forms in zip(condition.items, condition.forms, strict=True):
+                if (backstory := narrator.tell(row, item)) is None:
+                    continue
+                shown, options, length, stop = forms[seeded(self.seed, person, item.name, "order") % len(forms)]
+                messages, text, _, shared = shown.put(backstory, narrator.introduction, condition.instructions)
+                if options:
+                    yield Call(person, shown, None, Request(messages, text, options, shared=shared))
+                    continue
+                for draw in range(1, condition.draws + 1):
+                    seed = seeded(self.seed, person, item.name, draw)
+                    request = Request(messages, text, (), temperature, length, seed, stop, f"{person} {draw}", shared)
+                    yield Call(person, shown, draw, request)
 
 
 def respondents(survey: Survey, eligible: np.ndarray, limit: int | None, seed: int) -> np.ndarray:
     """The rows to simulate: a seeded random sample, which a larger limit extends."""
-    if limit is not None and limit < 1:
+    rows = np.flatnonzero(eligible)
+    if limit is None:
+        return rows
+    if limit < 1:
         raise InputError("--limit must be at least 1.")
-    return np.sort(sorted(np.flatnonzero(eligible), key=lambda row: seeded(seed, survey.ids[row]))[:limit])
-
-
-def calls(survey: Survey, rows: np.ndarray, condition: Condition, seed: int) -> Iterator[Call]:
-    """A respondent's calls come together, so that their backstory is a shared prefix."""
-    model = condition.model
-    for row in rows:
-        person = survey.ids[row]
-        for item in condition.items:
-            if (backstory := condition.narrator.tell(row, item)) is None:
-                continue
-            prompt = ask(
-                backstory, item, chat=model.chat, words=model.scores_words, introduction=condition.narrator.introduction
-            )
-            if condition.scores(item):
-                request = Request(prompt.messages, prompt.text, tuple(prompt.spellings.values()))
-                yield Call(person, item, None, prompt, request)
-                continue
-            for draw in range(1, condition.draws + 1):
-                length = 100 if item.kind == "text" else 16
-                own_seed = seeded(seed, person, item.name, draw)
-                request = Request(prompt.messages, prompt.text, (), condition.temperature, length, own_seed)
-                yield Call(person, item, draw, prompt, request)
+    return np.sort(sorted(rows, key=lambda row: seeded(seed, survey.ids[row]))[:limit])
 
 
 def seeded(*parts: object) -> int:
     """A number below 2³¹ that depends on nothing but the parts, on any machine."""
-    return int.from_bytes(hashlib.blake2b(json.dumps(parts).encode(), digest_size=4).digest()) >> 1
+    return int.from_bytes(hashlib.blake2b("\0".join(map(str, parts)).encode(), digest_size=4).digest()) >> 1

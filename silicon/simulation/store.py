@@ -3,31 +3,91 @@
 import hashlib
 import json
 import sqlite3
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Any
 
+from pydantic_core import from_json, to_json
+
+from silicon.errors import InputError, RunError
 from silicon.models import Model, Reply, Request
+
+FORMAT = 1
+_TABLES = """
+create table if not exists replies (key blob unique not null, time, reply, top, model, request);
+create table if not exists models (name primary key, facts);
+create table if not exists batches (file primary key, id, model, most_cost);
+create table if not exists batched (key blob primary key, file, request);
+"""
+_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
+
+def keying(model: Model) -> Callable[[Request], bytes]:
+    """Gives a request's key for this model. Changing how keys are made would orphan every stored reply."""
+    start = hashlib.blake2b(json.dumps(model.identity, sort_keys=True).encode(), digest_size=16)
+
+    def key(r: Request) -> bytes:
+        digest = start.copy()
+        digest.update(
+            _encode((r.messages, r.text, r.options, r.temperature, r.max_tokens, r.seed, r.stop, r.owner)).encode()
+        )
+        return digest.digest()
+
+    return key
 
 
 class Store:
-    def __init__(self, path: Path) -> None:
-        self._db = sqlite3.connect(path, isolation_level=None)
-        self._db.execute("pragma journal_mode = wal")  # a commit per reply is then cheap, and survives a kill
-        self._db.execute("pragma synchronous = normal")
-        self._db.execute("create table if not exists replies (key blob primary key, model, request, reply)")
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self.db = db
 
-    def get(self, model: Model, request: Request) -> Reply | None:
-        row = self._db.execute("select reply from replies where key = ?", [key(model, request)]).fetchone()
-        return Reply(**json.loads(row[0])) if row else None
+    def get(self, key: bytes) -> tuple[Reply, float] | None:
+        """The reply, without its list of tokens, and when it came."""
+        row = self.db.execute("select reply, time from replies where key = ?", (key,)).fetchone()
+        return row and (Reply(**from_json(row[0])), row[1])
 
-    def put(self, model: Model, request: Request, reply: Reply) -> None:
-        row = key(model, request), json.dumps(model.identity), json.dumps(vars(request)), json.dumps(vars(reply))
-        self._db.execute("insert or ignore into replies values (?, ?, ?, ?)", row)
+    def put(self, key: bytes, model: Model, request: Request, reply: Reply) -> None:
+        fields = {name: value for name, value in vars(reply).items() if value is not None}
+        parts = fields, fields.pop("top", None), model.identity, vars(request)
+        row = key, time.time(), *(to_json(part).decode() for part in parts)
+        self.db.execute("insert or ignore into replies values (?, ?, ?, ?, ?, ?)", row)
 
-    def close(self) -> None:
-        self._db.close()
+    def recall(self, name: dict[str, Any]) -> dict[str, Any]:
+        row = self.db.execute("select facts from models where name = ?", (json.dumps(name),)).fetchone()
+        return json.loads(row[0]) if row else {}
+
+    def remember(self, name: dict[str, Any], facts: dict[str, Any]) -> None:
+        self.db.execute("replace into models values (?, ?)", (json.dumps(name), json.dumps(facts)))
+
+    @contextmanager
+    def together(self) -> Iterator[None]:
+        """Store all of the changes or none. Elsewhere each is committed as it is made."""
+        with self.db:
+            self.db.execute("begin")
+            yield
 
 
-def key(model: Model, request: Request) -> bytes:
-    return hashlib.blake2b(
-        json.dumps([model.identity, vars(request)], sort_keys=True).encode(), digest_size=16
-    ).digest()
+@contextmanager
+def open_store(folder: Path, create: bool = True) -> Iterator[Store]:
+    """The folder's store, which no other process can use meanwhile. The lock ends with the process, however it ends."""
+    path = folder / "replies.sqlite"
+    try:
+        where = path if create or path.exists() else ":memory:"
+        with closing(sqlite3.connect(where, timeout=0, isolation_level=None, check_same_thread=False)) as db:
+            db.execute("pragma locking_mode = exclusive")  # and so no shared memory, which network drives lack
+            db.execute("pragma journal_mode = wal")  # a commit per reply is then cheap, and survives a kill
+            db.execute("pragma synchronous = normal")
+            if db.execute("pragma user_version").fetchone()[0] > FORMAT:
+                raise InputError(f"'{folder}' was made by a newer silicon; upgrade to use it.")
+            db.executescript(f"{_TABLES} pragma user_version = {FORMAT};")
+            yield Store(db)
+    except sqlite3.DatabaseError as error:
+        if error.sqlite_errorname.startswith("SQLITE_BUSY"):
+            raise RunError(f"Another process is using '{folder}'; let it finish, or give another --out.") from None
+        if isinstance(error, sqlite3.OperationalError):
+            raise RunError(
+                f"{path} could not be written ({error}); is the disk full? "
+                "Replies so far are kept, and the same command resumes."
+            ) from None
+        raise RunError(f"{path} is damaged ({error}); restore it from a copy, or give another --out.") from None

@@ -3,17 +3,20 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 import pandas as pd
 
+from silicon.analysis.archive import keep_definitions
 from silicon.analysis.state import State, beside, names
 from silicon.definitions import Schema
 from silicon.errors import InputError
 from silicon.models import open_model
 from silicon.prompts.backstory import Backstory
-from silicon.simulation.folder import Study, run, write_prompts
-from silicon.simulation.plan import Condition, respondents
+from silicon.simulation.answers import read_table
+from silicon.simulation.folder import run, write_prompts
+from silicon.simulation.plan import Condition, Study, respondents
+from silicon.simulation.spending import Terms
 from silicon.survey import Data, Survey, SurveyOptions, read_survey
 
 
@@ -25,20 +28,33 @@ def simulate(
     out: str | os.PathLike[str],
     given: str | Sequence[str] | None = None,
     backstory: str | os.PathLike[str] | None = None,
-    base_url: str | None = None,
+    limit: int | None = None,
+    seed: int = 0,
     method: str = "probabilities",
     draws: int = 1,
     temperature: float = 1.0,
-    limit: int | None = None,
-    seed: int = 0,
+    max_tokens: int | None = None,
+    order: str = "balanced",
+    answer_by: str | None = None,
+    instructions: str | None = None,
+    base_model: bool = False,
+    base_url: str | None = None,
     concurrency: int | None = None,
+    price: str | Sequence[float] | None = None,
+    max_cost: float | None = None,
+    yes: bool = False,
+    batch: bool = False,
     dry_run: bool = False,
     **options: Unpack[SurveyOptions],
 ) -> pd.DataFrame:
     """Ask `model` the items in `ask`, as each respondent, and keep everything in the run folder `out`.
 
-    Returns the long table of answers, with the manifest in `.attrs`; a dry run returns the prompts.
+    Returns the long table of answers, with the manifest in `.attrs["manifest"]`. A dry run returns the prompts, with
+    the calls, tokens and cost in `.attrs["forecast"]`. Raises RunError while any call is missing.
     """
+    terms, folder = Terms(yes, max_cost, batch), Path(out).expanduser()
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"'{out}' is a file; --out names a folder.")
     survey = read_survey(data, **options)
     items = [answers.item for answers in survey.answers(dict.fromkeys(map(survey.require, names(ask))))]
     if not items:
@@ -47,35 +63,58 @@ def simulate(
     design = survey.design([*(item.name for item in items), *narrator.describe()["given"]])
     # A limited run spends nothing on people who have no weight, and so would count in no estimate.
     rows = respondents(survey, (design.weights > 0) | (limit is None), limit, seed)
-    engine = open_model(model, base_url, concurrency)
-    condition = Condition(narrator, engine, items, method=method, draws=draws, temperature=temperature)
-    study, folder = Study(survey, rows, [condition], seed), Path(out)
+    condition = Condition(
+        narrator,
+        open_model(model, base_url, concurrency, base_model=base_model, price=price),
+        items,
+        method=method,
+        draws=draws,
+        temperature=temperature,
+        order=order,
+        answer_by=answer_by,
+        instructions=instructions,
+        max_tokens=max_tokens,
+    )
+    study = Study(survey, rows, [condition], seed)
     if dry_run:
-        write_prompts(study, folder)
-        return pd.read_json(folder / "prompts.jsonl", lines=True, dtype=False)
-    manifest = run(study, folder)
-    text = dict.fromkeys(["id", "item", "option", "value", "source"], str)
-    answers = pd.read_csv(folder / "answers.csv", dtype=text, keep_default_na=False, na_values=[""])
-    answers.attrs["manifest"] = manifest
-    return answers
+        forecast = write_prompts(study, folder, terms)
+        table = pd.read_json(folder / "prompts.jsonl", lines=True, dtype=False)
+        table.attrs["forecast"] = forecast
+        return table
+    manifest = run(study, folder, terms)
+    keep_definitions(folder, {"instrument": survey.options.get("instrument"), "backstory": backstory})
+    table = read_table(folder / "answers.csv")
+    table.attrs["manifest"] = manifest
+    return table
 
 
 class Settings(Schema):
+    """What an analysis file may fix. Whether and how to pay is for whoever runs it."""
+
     ask: list[str]
     model: str | None = None
     given: list[str] = []
     backstory: str | None = None
-    base_url: str | None = None
+    limit: int | None = None
+    seed: int = 0
     method: str = "probabilities"
     draws: int = 1
     temperature: float = 1.0
-    limit: int | None = None
-    seed: int = 0
+    max_tokens: int | None = None
+    order: str = "balanced"
+    answer_by: str | None = None
+    instructions: str | None = None
+    base_model: bool = False
+    base_url: str | None = None
 
 
 def perform(settings: Settings, state: State) -> None:
-    chosen = settings.model_dump() | state.overrides
-    chosen["backstory"] = beside(state.file, settings.backstory)
+    chosen: dict[str, Any] = settings.model_dump()
+    if settings.model and (other := state.overrides.get("model", settings.model)) != settings.model:
+        chosen["base_model"] = False  # that was said of the file's model
+        if other.partition(":")[0] != settings.model.partition(":")[0]:
+            chosen["base_url"] = None
+    chosen |= state.overrides | {"backstory": beside(state.file, settings.backstory)}
     if not chosen["model"]:
         raise InputError(f"The analysis '{state.file.stem}' names no model; choose one with --model.")
     folder = state.out if state.dry_run else state.out / "run"

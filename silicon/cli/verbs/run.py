@@ -4,6 +4,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 import silicon
+from silicon.cli.call_options import add_call_options, forecast
 from silicon.cli.survey_options import add_survey_options
 
 
@@ -12,11 +13,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--out", metavar="DIR", required=True, help="the folder for the run and its results")
     parser.add_argument("--data", metavar="FILE", help="your copy of the survey")
     parser.add_argument("--model", metavar="PROVIDER:NAME", help="use this model instead of the analysis's")
-    parser.add_argument("--base-url", metavar="URL", help="the address of a model server")
     parser.add_argument("--limit", metavar="N", type=int, help="simulate a random N respondents")
-    parser.add_argument("--dry-run", action="store_true", help="write the prompts and call no model")
+    add_call_options(parser)
     add_survey_options(parser)
 
 
 def run(**options: Any) -> None:
-    print(silicon.run(**options) or f"Written to {options['out']}")
+    result = silicon.run(**options)
+    print(result or (forecast(options["out"]) if options.get("dry_run") else f"Written to {options['out']}"))

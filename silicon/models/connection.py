@@ -1,0 +1,170 @@
+"""HTTP calls to one service, side by side: as many at once as it allows, and again when they fail."""
+
+import asyncio
+import json
+import math
+import random
+import urllib.request
+from collections.abc import Awaitable, Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor, wait
+from time import monotonic
+from typing import Any
+from urllib.parse import urlsplit
+
+import aiohttp
+from pydantic_core import from_json
+
+from silicon import __version__
+from silicon.errors import RunError
+from silicon.models.failures import Failure, classify, until_reset
+
+TRIES = 10  # about a minute of waiting in all
+FIRST_TRIES = 5  # until the service has answered once, so that a wrong address is soon reported
+RATE_TRIES = 50
+FIRST_WAIT, LONGEST_WAIT = 0.25, 20.0  # seconds between tries, doubling
+LONGEST_TOLD_WAIT = 600.0  # a service that asks for more has run out of a daily allowance
+GRACE = 10.0  # seconds that calls in flight get to land after Ctrl-C
+TICK = 0.05
+
+
+class Stopped(Exception):
+    """The run is ending, so this call is not made."""
+
+
+class Connection:
+    def __init__(self, address: str, headers: dict[str, str], concurrency: int) -> None:
+        self.address, self.most = address, concurrency
+        self.limit = float(concurrency)
+        self.answered = self.retries = 0
+        self._headers = headers | {"Content-Type": "application/json", "User-Agent": f"silicon/{__version__}"}
+        self._active, self._resume_at, self._slowed_at = 0, 0.0, 0.0
+        self.stopping, self._abandon_at = False, math.inf
+
+    def run(self, work: Callable[[], Awaitable[None]], workers: int = 1) -> None:
+        """Run copies of `work` until all end. The event loop has its own thread, since Jupyter's is taken."""
+        self.stopping, self._abandon_at = False, math.inf
+        with ThreadPoolExecutor(1) as thread:
+            job, interruptions = thread.submit(asyncio.run, self._run(work, workers)), 0
+            while not job.done():
+                try:
+                    wait([job], timeout=0.5)
+                except KeyboardInterrupt:  # the calls in flight are paid for, so they land first
+                    self.stopping, self._abandon_at = True, monotonic() + (0 if interruptions else GRACE)
+                    interruptions += 1
+        if interruptions:
+            raise KeyboardInterrupt
+        job.result()
+
+    async def call(
+        self, path: str, body: Any = None, headers: Mapping[str, str] | None = None, tries: int | None = None
+    ) -> dict[str, Any]:
+        """The reply to a POST, or to a GET if there is no body. A path with a leading slash leaves the version out."""
+        url = f"{self.address.removesuffix('/v1')}{path}" if path.startswith("/") else f"{self.address}/{path}"
+        data = None if body is None else json.dumps(body).encode()
+        failed = {"transient": 0, "rate": 0}
+        while True:
+            await self._turn()
+            started = monotonic()
+            try:
+                return await self._send(url, data, headers)
+            except Failure as failure:
+                if failure.kind not in failed:
+                    raise
+                failed[failure.kind] += 1
+                allowed = RATE_TRIES if failure.kind == "rate" else TRIES if self.answered else FIRST_TRIES
+                if failed[failure.kind] >= (tries or allowed):
+                    raise
+                self.retries += 1
+                await self._back_off(failure, sum(failed.values()), started)
+
+    async def _run(self, work: Callable[[], Awaitable[None]], workers: int) -> None:
+        async def worker() -> None:
+            try:
+                await work()
+            except Stopped:
+                pass
+            except Exception as error:
+                self.stopping = True
+                errors.append(error)
+
+        errors: list[Exception] = []
+        async with self._open() as self._session:
+            running = {asyncio.create_task(worker()) for _ in range(workers)}
+            while running and monotonic() < self._abandon_at:
+                _, running = await asyncio.wait(running, timeout=0.25)
+            for task in running:
+                task.cancel()
+            await asyncio.gather(*running, return_exceptions=True)
+        if errors:
+            raise errors[0]
+
+    def _open(self) -> aiohttp.ClientSession:
+        parts, trust = urlsplit(self.address), True
+        if parts.scheme == "https":
+            from httpx2 import create_ssl_context  # finds the system's certificates, which Python alone may not
+
+            trust = create_ssl_context()  # type: ignore[assignment]
+        # aiohttp's trust_env would look the proxy up for every call, and send passwords from ~/.netrc.
+        direct = parts.hostname in ("localhost", "127.0.0.1", "::1") or urllib.request.proxy_bypass(parts.netloc)
+        return aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0, ssl=trust),
+            proxy=None if direct else urllib.request.getproxies().get(parts.scheme),
+            timeout=aiohttp.ClientTimeout(total=600, sock_connect=10),
+            cookie_jar=aiohttp.DummyCookieJar(),
+        )
+
+    async def _send(self, url: str, data: bytes | None, headers: Mapping[str, str] | None) -> dict[str, Any]:
+        self._active += 1
+        try:
+            async with self._session.request(
+                "POST" if data else "GET",
+                url,
+                data=data,
+                headers={**self._headers, **(headers or {})},
+                allow_redirects=False,
+            ) as response:
+                raw = await response.read()
+        except (aiohttp.ClientError, TimeoutError) as error:
+            raise Failure("transient", f"no connection: {self.redact(str(error) or 'timed out')}") from None
+        finally:
+            self._active -= 1
+        try:
+            body = from_json(raw)
+        except ValueError:
+            body = raw.decode(errors="replace")
+        if rest := until_reset(response.headers):
+            self._resume_at = max(self._resume_at, monotonic() + rest)
+        if failure := classify(response.status, response.headers, body):
+            failure.message = self.redact(failure.message)
+            raise failure
+        if data and not body.keys() & {"tokens", "message"} and not body.get("choices"):
+            raise Failure("transient", "200: a reply without choices")
+        self.answered += bool(data)
+        self.limit = min(self.most, self.limit + 1 / self.limit)
+        return body
+
+    def redact(self, message: str) -> str:
+        """A server's words, cut short and without the key, which some repeat in their errors."""
+        key = self._headers.get("Authorization", "").removeprefix("Bearer ")
+        return (message.replace(key, "[key]") if len(key) > 3 else message)[:400].rstrip(".")
+
+    async def _turn(self) -> None:
+        while not self.stopping and (self._active >= int(self.limit) or monotonic() < self._resume_at):
+            await asyncio.sleep(TICK)
+        if self.stopping:
+            raise Stopped
+
+    async def _back_off(self, failure: Failure, failures: int, started: float) -> None:
+        if (failure.wait or 0) > LONGEST_TOLD_WAIT:
+            raise RunError(
+                f"The service asks for a pause of {(failure.wait or 0) / 60:,.0f} minutes ({failure.message})."
+            )
+        if failure.kind == "rate" or failure.message.startswith("503"):
+            if started > self._slowed_at:  # calls that were already in flight say nothing about the new limit
+                self.limit, self._slowed_at = max(1.0, min(self.limit, self._active + 1) / 2), monotonic()
+            if failure.kind == "rate":  # a limit is the account's, so every call waits
+                self._resume_at = max(self._resume_at, monotonic() + (failure.wait or 0))
+        own = min(FIRST_WAIT * 2 ** (failures - 1), LONGEST_WAIT) * random.uniform(0.5, 1)
+        until = monotonic() + (own if failure.wait is None else failure.wait)
+        while not self.stopping and (left := until - monotonic()) > 0:
+            await asyncio.sleep(min(left, TICK))

@@ -1,0 +1,81 @@
+"""Making the calls that are missing, and storing each reply as it comes."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+from silicon.errors import InputError
+from silicon.models import Model, Reply, Request, unload
+from silicon.models.hosted import HostedModel
+from silicon.simulation import batches
+from silicon.simulation.plan import Study
+from silicon.simulation.progress import progress
+from silicon.simulation.spending import Budget, Terms, dollars
+from silicon.simulation.store import Store, keying
+from silicon.simulation.tally import Tally
+
+
+def services(study: Study) -> list[HostedModel]:
+    return list(dict.fromkeys(each.model for each in study.conditions if isinstance(each.model, HostedModel)))
+
+
+def fetch(study: Study, tallies: Sequence[Tally], store: Store, terms: Terms) -> None:
+    """Probe every service first, so that no money goes into a study that one of them cannot finish."""
+    budget = Budget(terms.max_cost, tallies, batches.reserved(store))
+    tallies = [tally for tally in tallies if tally.missing]
+    if not tallies:
+        return
+    hosted = [tally for tally in tallies if isinstance(tally.condition.model, HostedModel)]
+    if terms.batch and not any(model.provider.batches for model in services(study)):
+        raise InputError("--batch needs a service with OpenAI's Batch API: openai, azure or compatible.")
+    terms.approve(tallies)
+    models, refusals = services(study), Counter[str]()
+
+    def remarks() -> list[str]:
+        counts = {
+            "retried": sum(model.connection.retries for model in models),
+            "failed": sum(sum(list(model.failures.values())) for model in models),
+            **refusals,
+        }
+        return [dollars(budget.spent)] * bool(budget.spent) + [f"{n:,} {what}" for what, n in counts.items() if n]
+
+    with progress(sum(len(tally.missing) for tally in tallies), remarks) as advance:
+
+        def ask(model: Model, requests: Iterable[Request]) -> None:
+            key_of = keying(model)
+
+            def deliver(request: Request, reply: Reply) -> None:
+                store.put(key_of(request), model, request, reply)
+                budget.pay(request, reply.cost)
+                if reply.finish == "refusal":
+                    refusals["refused"] += 1
+                advance()
+
+            if not isinstance(model, HostedModel):
+                return model.answer(requests, deliver)
+            try:
+                for some in budget.rounds(model, requests):
+                    model.answer(some, deliver)
+            finally:
+                store.remember(model.named, model.facts())
+
+        for tally in hosted:
+            model = tally.condition.model
+            for _, probe in sorted(tally.probes.items(), reverse=True):
+                ask(model, _missing(tally, [probe]))
+        for model in dict.fromkeys(tally.condition.model for tally in tallies):
+            own = (tally for tally in tallies if tally.condition.model is model and tally.missing)
+            requests = (r for tally in own for r in _missing(tally, (c.request for c in study.calls(tally.condition))))
+            if terms.batch and isinstance(model, HostedModel) and model.provider.batches:
+                batches.submit(model, requests, store, budget)
+            else:
+                ask(model, requests)
+            if any(tally.missing for tally in tallies):
+                unload(model)  # another may need the memory
+
+
+def _missing(tally: Tally, requests: Iterable[Request]) -> Iterator[Request]:
+    key_of = keying(tally.condition.model)
+    for request in requests:
+        if (key := key_of(request)) in tally.missing:
+            tally.missing.remove(key)
+            yield request
