@@ -34,5 +34,5 @@ def progress(total: int, remarks: Callable[[], list[str]]) -> Iterator[Callable[
     if not live:
         yield advance
         return
-    with Live(console=console, get_renderable=lambda: Group(ProgressBar(total, done, width=60), line())):
+    with Live(console=console, get_renderable=lambda: Group(line(), ProgressBar(total, done, width=60))):
         yield advance
