@@ -1,0 +1,245 @@
+"""Diagnose and repair synthetic answers, and get estimates that stay valid when the model is wrong."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Unpack
+
+import pandas as pd
+
+from silicon.analysis.state import State, beside, names
+from silicon.analysis.steps.compare import new_result, read_both
+from silicon.definitions import Schema, read_toml
+from silicon.errors import InputError, preview, unknown
+from silicon.evaluate.calibration.maps import Calibration, read_calibration
+from silicon.evaluate.calibration.study import Study
+from silicon.evaluate.calibration.subsample import marked
+from silicon.evaluate.calibration.table import long_table
+from silicon.evaluate.calibration.targets import read_targets, resolved, target_items
+from silicon.evaluate.calibration.views import blinded, unasked, with_unasked
+from silicon.evaluate.comparison import same_options, subgroups
+from silicon.report import Result
+from silicon.spreadsheet import guard
+from silicon.stats.replicates import jackknife
+from silicon.survey import Answers, Data, Design, Source, Survey, SurveyOptions, read_survey
+from silicon.survey.instrument import ItemDefinition
+from silicon.survey.synthetic import read_manifest
+
+MOST_REPEATS = 20_000
+
+
+@dataclass(frozen=True, repr=False)
+class Calibrated(Result):
+    """A result with the calibrated answers, as in calibrated.csv, and the fitted calibration, where there are any."""
+
+    calibrated: pd.DataFrame | None = None
+    calibration: Calibration | None = None
+
+    def save(self, folder: str | os.PathLike[str], *arguments: Any, **options: Any) -> "Calibrated":
+        """Write calibrated.csv and calibration.json beside the estimates and the report."""
+        path = super().save(folder, *arguments, **options).path
+        self.save_answers(Path(folder))
+        return replace(self, path=path)
+
+    def save_answers(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        if self.calibrated is not None:
+            texts = {
+                name: self.calibrated[name].astype("category").map(guard) for name in ("id", "item", "option", "status")
+            }
+            self.calibrated.assign(**texts).to_csv(folder / "calibrated.csv", index=False, float_format="%.8g")
+        if self.calibration:
+            (folder / "calibration.json").write_text(self.calibration.model_dump_json(indent=1), encoding="utf-8")
+
+
+def calibrate(
+    human: Data | Survey,
+    synthetic: Data,
+    *,
+    sample: str | None = None,
+    audit: int | None = None,
+    targets: Data | None = None,
+    calibration: str | os.PathLike[str] | Calibration | None = None,
+    items: str | Sequence[str] | None = None,
+    by: str | Sequence[str] | None = None,
+    source: str | None = None,
+    repeats: int = 1000,
+    margin: float = 0.05,
+    seed: int = 0,
+    out: str | os.PathLike[str] | None = None,
+    report: bool = True,
+    **options: Unpack[SurveyOptions],
+) -> Calibrated:
+    """Calibrate synthetic answers in one of four ways, and write the results to `out` if it is given.
+
+    `sample` is the column that marks a human subsample; `audit` is the size of the subsamples to try on a full human
+    file; `targets` is a table of published shares; `calibration` is one that `sample` fitted on another run.
+    """
+    if sum(way is not None for way in (sample, audit, targets, calibration)) != 1:
+        raise InputError("Give exactly one of --sample, --audit, --targets and --calibration.")
+    if not 2 <= repeats <= MOST_REPEATS or not 0 < margin < 0.5 or seed < 0:
+        raise InputError(
+            f"--repeats is from 2 to {MOST_REPEATS:,}, --margin is a share such as 0.03, and --seed is 0 or more."
+        )
+    options["id"] = options.get("id") or read_manifest(synthetic).get("data", {}).get("id")
+    job = _Job(read_survey(human, **options), synthetic, source, names(items), names(by))
+    if sample is not None:
+        result = _from_sample(job, sample)
+    elif targets is not None:
+        result = _to_targets(job, targets)
+    elif calibration is not None:
+        result = _with_saved(
+            job, calibration if isinstance(calibration, Calibration) else read_calibration(calibration)
+        )
+    elif audit is not None:
+        job.read(job.survey).audit(audit, repeats, margin, seed)
+        result = job.result(
+            "How well a human subsample would do", mode="audit", n=audit, repeats=repeats, margin=margin
+        )
+    return result.save(out, report=report) if out else result
+
+
+@dataclass
+class _Job:
+    survey: Survey
+    data: Data
+    condition: str | None
+    items: list[str]
+    by: list[str]
+    notes: list[str] = field(default_factory=list)
+    source: Source = field(init=False)
+    design: Design = field(init=False)
+    study: Study = field(init=False)
+    seen: Survey = field(init=False)
+
+    def read(self, seen: Survey, also: Sequence[str] = (), skip: str = "") -> Study:
+        """The study of the answers in `seen`. `also` are further variables that it uses."""
+        self.seen, self.source = seen, self._one(read_both(seen, [self.data], self.items, {})[1])
+        humans = [
+            each for each in seen.answers(self.source.answers) if each.item.kind != "text" and each.item.name != skip
+        ]
+        if not humans:
+            raise InputError("These answers are all free text, which `calibrate` cannot use.")
+        aligned = {each.item.name: same_options(each, [self.source]) for each in humans}
+        items = {name: (each["human"], each["synthetic"]) for name, each in aligned.items()}
+        self.design = self.survey.design([*items, *self.by, *also])
+        replicates = jackknife(self.design.weights, seen.ids, self.design.strata, self.design.psus)
+        self.study = Study(items, [], replicates, seen.ids)
+        self.study.by = self.variables(self.by)
+        self.study.diagnose()
+        return self.study
+
+    def variables(self, wanted: Sequence[str]) -> list[Answers]:
+        """Background variables are known for everybody; one that is also an item, only where its answers are seen."""
+        return [self.seen[name] if self.is_item(name) else self.survey[name] for name in wanted]
+
+    def is_item(self, name: str) -> bool:
+        return any(human.item.columns & self.seen[name].item.columns for human, _ in self.study.items.values())
+
+    def result(self, title: str, label: str = "calibrated", also: Sequence[Answers] = (), **about: Any) -> Calibrated:
+        study = self.study
+        described = [each.item for each in (*also, *study.by, *(human for human, _ in study.items.values()))]
+        base = new_result(study.out.table(), self.survey, [self.source], self.design, study.replicates, described)
+        base.about["calibration"] = about | {"items": list(study.items), "of": study.groups[""].n}
+        base.notes.extend(self.notes)
+        table = long_table(study.calibrated, study.ids, label) if study.calibrated else None
+        return Calibrated(base.estimates, base.variables, base.about, base.notes, title=title, calibrated=table)
+
+    def _one(self, sources: list[Source]) -> Source:
+        known = [each.name for each in sources]
+        if len(sources) > 1 and self.condition not in known:
+            if self.condition:
+                raise unknown(f"The synthetic answers have no source '{self.condition}'", self.condition, known)
+            raise InputError(f"The synthetic answers hold several sources ({preview(known)}); pick one with --source.")
+        return replace(sources[known.index(self.condition or "") if len(sources) > 1 else 0], name="synthetic")
+
+
+def _from_sample(job: _Job, column: str) -> Calibrated:
+    survey, sampled = job.survey, marked(job.survey, column)
+    study = job.read(blinded(survey, sampled), skip=survey.table.require(column))
+    if asked := [name for name in job.by if job.is_item(name)]:
+        job.notes.append(
+            f"{preview(asked)} is also an item, so only the subsample's groups are used and the model adds nothing "
+            "within them. If it is known for everybody, leave it out of --items."
+        )
+    if (unweighted := int((sampled & ~study.groups[""].mask).sum())) > 0:
+        job.notes.append(f"{unweighted:,} people in the subsample have a weight of zero and were left out.")
+    told = [name for name in job.source.condition.get("given", []) if survey.find(name)]
+    background = job.variables([name for name in dict.fromkeys([*job.by, *told]) if not job.is_item(name)])
+    balanced = study.correct(sampled, background)
+    maps = study.recalibrate(sampled, dict(zip(study.items, survey.answers(study.items), strict=True)))
+    n = int((sampled & study.groups[""].mask).sum())
+    result = job.result(
+        "Estimates corrected with a human subsample", also=background, mode="sample", n=n, balanced=balanced
+    )
+    fitted_on = {"file": survey.table.name, "subsample": n, "model": job.source.condition.get("model")}
+    return replace(result, calibration=Calibration(fitted_on=fitted_on, items=maps))
+
+
+def _to_targets(job: _Job, data: Data) -> Calibrated:
+    wanted = {name.casefold() for name in job.items}
+    targets = [each for each in read_targets(data) if not wanted or each.item.casefold() in wanted]
+    if absent := wanted - {each.item.casefold() for each in targets}:
+        raise InputError(f"There are no targets for {preview(sorted(absent))}; leave that out of --items.")
+    job.survey = with_unasked(job.survey, target_items(targets, job.survey))
+    job.items = list(dict.fromkeys(job.survey.require(each.item) for each in targets))
+    variables = list(dict.fromkeys(each.group.partition("=")[0].strip() for each in targets if each.group))
+    study, groups = job.read(job.survey, variables), job.survey.answers(variables)
+    study.meet(resolved(targets, [human for human, _ in study.items.values()], groups), subgroups(groups))
+    return job.result("Synthetic answers calibrated to published shares", also=groups, mode="targets")
+
+
+def _with_saved(job: _Job, saved: Calibration) -> Calibrated:
+    by_case = {name.casefold(): name for name in saved.items}
+    if absent := [name for name in job.items if name.casefold() not in by_case]:
+        raise unknown(f"The calibration has no item '{absent[0]}'", absent[0], saved.items)
+    maps = {name: saved.items[name] for name in [by_case[each.casefold()] for each in job.items] or saved.items}
+    shared = {"kind", "options", "scale", "limits"}
+    blank = [name for name in maps if unasked(job.survey, name)]
+    job.survey = with_unasked(
+        job.survey, {name: ItemDefinition(column=name, **maps[name].model_dump(include=shared)) for name in blank}
+    )
+    maps = {job.survey.require(name): each for name, each in maps.items()}
+    offered = job.items or job._one(read_both(job.survey, [job.data], [], {})[1]).answers
+    job.items = [name for name in maps if name.casefold() in map(str.casefold, offered)]
+    if not job.items:
+        raise InputError(f"These synthetic answers have none of the calibration's items ({preview(saved.items)}).")
+    study = job.read(job.survey)
+    study.transfer(maps)
+    for name, (human, _) in study.items.items():
+        labels = {code: (old, human.item.options.get(code, code)) for code, old in maps[name].options.items()}
+        if changed := [f"'{a}' is now '{b}'" for code, (a, b) in labels.items() if len({code, a, b}) == 3]:
+            job.notes.append(f"Options of {name} are matched by code, and their labels differ: {preview(changed)}.")
+    title = "A saved calibration applied to another run (unvalidated)"
+    return job.result(title, "calibrated (unvalidated)", mode="saved", fitted_on=saved.fitted_on)
+
+
+class Settings(Schema):
+    sample: str | None = None
+    audit: int | None = None
+    targets: str | None = None
+    calibration: str | None = None
+    items: list[str] = []
+    by: list[str] = []
+    source: str | None = None
+    repeats: int = 1000
+    margin: float = 0.05
+    seed: int = 0
+
+
+def perform(settings: Settings, state: State) -> None:
+    if state.dry_run:
+        return
+    if len(state.synthetic) != 1:
+        raise InputError(f"[calibrate] in {state.file} needs one set of synthetic answers before it.")
+    files: dict[str, Any] = {name: beside(state.file, getattr(settings, name)) for name in ("targets", "calibration")}
+    result = calibrate(state.survey, state.synthetic[0], **(settings.model_dump() | files))
+    if "compare" not in read_toml(state.file):
+        result.save_answers(state.out)
+        state.results.append(result)
+        return
+    # Both have `human` rows, from different people, so they cannot share a table.
+    result.save(state.out / "calibration")
+    note = "The calibration has a report of its own: calibration/report.html."
+    state.results.append(Result(result.estimates[:0], {}, {}, [note]))

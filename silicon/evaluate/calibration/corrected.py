@@ -1,0 +1,149 @@
+"""Estimates for the population from all the synthetic answers and a human subsample."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from silicon.evaluate.calibration.estimands import Estimand, t_bounds
+from silicon.evaluate.calibration.subsample import shortfall
+from silicon.evaluate.estimates import Estimates
+from silicon.stats.correction import Correction, doubted, equal_interviews, subsampling_error
+from silicon.stats.replicates import Domain, ratio
+
+SOURCES = ("corrected", "human")
+MOST_PAIRED = 12  # with more groups than this, each is set against the first only
+
+
+@dataclass(frozen=True)
+class TwoPhase:
+    """Statistics in every replicate, by source, with the error of the survey's design and of the subsampling."""
+
+    values: dict[str, np.ndarray]  # (replicates, statistics)
+    n: int
+    size: float  # the effective number of human answers
+    df: float
+    reason: str = ""  # why there is no estimate
+
+    def errors(self, domain: Domain) -> dict[str, np.ndarray]:
+        alone, corrected = (domain.replicates.std_error(self.values[source]) for source in ("human", "corrected"))
+        return {"human": alone, "corrected": doubted(corrected, alone, np.array(self.size))}
+
+
+def two_phase(
+    domain: Domain, rows: np.ndarray, estimates: Sequence[np.ndarray], correction: Correction, predictors: np.ndarray
+) -> dict[str, np.ndarray]:
+    """The subsample's own and the corrected estimate in every replicate of the survey's design.
+
+    A respondent's part in the error is their prediction's, plus their residual's if they are in the subsample. The
+    design's variance of those parts holds both phases, since a subsample's residuals stand for everybody's.
+    """
+    weights = domain.replicates.weights
+    stands_for = weights[domain.rows].sum() / weights[rows, None]
+    alone, corrected = np.zeros((len(weights), len(correction.shift))), predictors @ correction.slopes
+    alone[rows] += correction.before * stands_for
+    corrected[rows] += correction.after * stands_for
+    means = domain.means(alone), domain.means(corrected)
+    return {name: value + mean - mean[0] for name, value, mean in zip(SOURCES[::-1], estimates, means, strict=True)}
+
+
+def add_corrected(
+    out: Estimates, estimand: Estimand, groups: Mapping[str, Domain], sampled: np.ndarray, caveat: str
+) -> None:
+    """The corrected, the human-only and the raw synthetic estimate in each group, and the gaps between groups."""
+    found = {name: _add_group(out, estimand, name, domain, sampled, caveat) for name, domain in groups.items()}
+    raw = {name: _raw(estimand, domain) for name, domain in groups.items()}
+    for variable in dict.fromkeys(name.partition("=")[0] for name in groups if name):
+        names = [name for name in groups if name.partition("=")[0] == variable]
+        pairs = combinations(names, 2) if len(names) <= MOST_PAIRED else ((names[0], name) for name in names[1:])
+        for base, name in pairs:
+            key: dict[str, Any] = {"item": estimand.item, "group": name, "term": base}
+            keys, metric = [key | {"option": each} for each in estimand.options], f"{estimand.metric}_contrast"
+            limits = (-1.0, 1.0) if estimand.metric == "share" else (-np.inf, np.inf)
+            first, second = found[name], found[base]
+            gap = TwoPhase(
+                {each: first.values[each] - second.values[each] for each in SOURCES},
+                first.n + second.n,
+                min(first.size, second.size),
+                min(first.df + second.df, groups[""].df),
+                next((f"in {group}, {found[group].reason}" for group in (name, base) if found[group].reason), ""),
+            )
+            for source, error in gap.errors(groups[""]).items():
+                bounds = t_bounds(gap.values[source][0], error, gap.df).clip(*limits)
+                put_rows(out, source, metric, gap, error, bounds, keys, caveat)
+            both = groups[""].replicates.domain(raw[name][0].mask | raw[base][0].mask)
+            for each, values in zip(keys, (raw[name][1] - raw[base][1]).T, strict=True):
+                out.add("synthetic", metric, values, both, bounds=limits, **each)
+
+
+def add_raw(out: Estimates, estimand: Estimand, name: str, domain: Domain) -> None:
+    """The estimand's synthetic answers, taken at face value."""
+    usable, values = _raw(estimand, domain)
+    key: dict[str, Any] = {"item": estimand.item, "group": name, "bounds": estimand.limits}
+    for option, each in zip(estimand.options, values.T, strict=True):
+        out.add("synthetic", estimand.metric, each, usable, proportion=estimand.metric == "share", option=option, **key)
+
+
+def put_rows(
+    out: Estimates,
+    source: str,
+    metric: str,
+    found: TwoPhase,
+    errors: np.ndarray,
+    bounds: np.ndarray,
+    keys: Sequence[dict[str, str]],
+    caveat: str,
+) -> None:
+    for key, value, error, low, high in zip(keys, found.values[source][0], errors, *bounds, strict=True):
+        if found.reason:
+            out.put(source, metric, np.nan, found.n, note=found.reason, **key)
+        elif found.df < 1 or np.isnan(error):
+            out.put(source, metric, value, found.n, note="too few sampling units for an interval", **key)
+        else:
+            out.put(source, metric, value, found.n, std_error=error, conf_low=low, conf_high=high, note=caveat, **key)
+
+
+def add_worth(out: Estimates, correction: Correction, found: TwoPhase, of: int, keys: Sequence[dict[str, str]]) -> None:
+    """How many more interviews would have cut the subsampling error as much as the model did."""
+    n = len(correction.before)
+    for key, extra in zip(keys, equal_interviews(n, of, _variance_ratio(correction, found)) - n, strict=True):
+        note = "nobody in the subsample gave this answer" if np.isnan(extra) else ""
+        out.put("corrected", "extra_interviews", extra, found.n, note=note, **key)
+
+
+def _variance_ratio(correction: Correction, found: TwoPhase) -> np.ndarray:
+    n = np.array(len(correction.before))
+    before, after = (subsampling_error(parts, n, np.inf) for parts in (correction.before, correction.after))
+    return ratio(doubted(after, before, np.array(found.size)), before) ** 2
+
+
+def _add_group(
+    out: Estimates, estimand: Estimand, name: str, domain: Domain, sampled: np.ndarray, caveat: str
+) -> TwoPhase:
+    rows = np.flatnonzero(domain.mask & sampled)
+    keys = [{"item": estimand.item, "group": name, "option": option} for option in estimand.options]
+    predictors = estimand.predictors(domain)
+    if len(rows) == domain.n:
+        predictors = predictors[:, :0]  # everybody was asked, so the model has nothing to add
+    fit = estimand.estimate(rows, domain.replicates.weights[rows], predictors)
+    values = two_phase(domain, rows, [fit.alone, fit.corrected], fit.correction, predictors)
+    size = float(fit.size)
+    found = TwoPhase(values, int(fit.n), size, min(domain.df, size - 1), shortfall(int(fit.n), bool(fit.varies)))
+    errors = found.errors(domain)
+    for source, error in errors.items():
+        believed = size * np.nan_to_num(ratio(errors["human"], error), nan=1) ** 2
+        bounds = estimand.bounds(values[source][0], error, np.array(found.df), believed)
+        put_rows(out, source, estimand.metric, found, error, bounds, keys, caveat)
+    add_raw(out, estimand, name, domain)
+    if not found.reason:
+        add_worth(out, fit.correction, found, domain.n, keys)
+        key = {"item": estimand.item, "group": name, "term": estimand.metric}
+        out.put("corrected", "model_weight", float(fit.correction.weight), found.n, **key)
+    return found
+
+
+def _raw(estimand: Estimand, domain: Domain) -> tuple[Domain, np.ndarray]:
+    usable = domain.replicates.domain(domain.mask & estimand.synthetic.valid)
+    return usable, usable.means(estimand.synthetic.values)

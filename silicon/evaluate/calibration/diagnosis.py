@@ -1,0 +1,95 @@
+"""Whether a model ranks people well at the wrong level, which can be repaired, or has no signal."""
+
+from typing import Any
+
+import numpy as np
+from scipy.special import logit
+
+from silicon.evaluate.calibration.estimands import measure
+from silicon.evaluate.calibration.subsample import among, shortfall
+from silicon.evaluate.estimates import SIGNED, Estimates
+from silicon.stats.calibration import FLOOR, brier_parts, correlation_moments, isotonic_bins, pooled_correlation
+from silicon.stats.correction import fit_with_influence
+from silicon.stats.replicates import Domain
+from silicon.survey import Answers
+
+BINS, PER_BIN = 10, 40  # at most so many points on a reliability curve, each with about so many people or more
+PARTS = ("brier_reliability", "brier_resolution", "brier_uncertainty")
+
+
+def add_diagnosis(out: Estimates, human: Answers, synthetic: Answers, group: str, domain: Domain) -> None:
+    """The marginal-calibration audit of one item, on a domain whose members have both answers."""
+    item, observed, predicted = human.item, measure(human).values, measure(synthetic).values
+    key: dict[str, Any] = {"item": item.name, "group": group}
+    if reason := shortfall(domain.n, bool((observed[domain.rows] != observed[domain.rows[:1]]).any())):
+        out.put("synthetic", "signal", np.nan, domain.n, note=reason, **key)
+        return
+    signal = pooled_correlation(domain.means(correlation_moments(observed, predicted)))
+    out.add(
+        "synthetic",
+        "signal",
+        signal,
+        domain,
+        bounds=SIGNED,
+        undefined="the model gives everybody the same answer",
+        **key,
+    )
+    columns = zip(item.options if item.categorical else [""], observed.T, predicted.T, strict=True)
+    for option, chose, probability in columns:
+        each: dict[str, Any] = key | {"option": option}
+        means = domain.means(np.column_stack([chose, probability]))
+        out.add("synthetic", "observed", means[:, 0], domain, proportion=item.categorical, **each)
+        out.add("synthetic", "predicted", means[:, 1], domain, proportion=item.categorical, **each)
+        out.add("synthetic", "over_prediction", means[:, 1] - means[:, 0], domain, **each)
+        _add_line(out, chose, probability, synthetic, domain, each)
+        if not group:
+            _add_curve(out, chose, probability, item.categorical, domain, each)
+    if item.categorical:
+        parts = sum(_brier_parts(*pair, domain) for pair in zip(observed.T, predicted.T, strict=True))
+        for metric, values in zip(PARTS, np.divide(parts, 2 if len(item.options) == 2 else 1), strict=True):
+            out.add("synthetic", metric, values, domain, bounds=(0, 2), **key)
+
+
+def _add_line(
+    out: Estimates, chose: np.ndarray, probability: np.ndarray, synthetic: Answers, domain: Domain, key: dict[str, Any]
+) -> None:
+    """Cox's calibration slope, and the intercept with the slope held at 1. For options both are on the logit scale."""
+    logistic, rows = synthetic.item.categorical, domain.rows
+    if logistic and synthetic.draws.max() == 1:
+        for metric in "calibration_intercept", "calibration_slope":
+            out.put("synthetic", metric, np.nan, domain.n, note="a single drawn answer has no log-odds", **key)
+        return
+    edge = 0.5 / (synthetic.draws[rows] + 1) if synthetic.draws.any() else FLOOR
+    x = logit(probability[rows].clip(edge, 1 - edge)) if logistic else probability[rows]
+    ones, weights = np.ones((len(rows), 1)), domain.replicates.weights[rows]
+    fits = {
+        "calibration_intercept": fit_with_influence(ones, chose[rows], weights, logistic, x),
+        "calibration_slope": fit_with_influence(np.column_stack([ones, x]), chose[rows], weights, logistic),
+    }
+    for metric, (coefficients, influence) in fits.items():
+        parts = np.zeros(len(chose))
+        parts[rows] = influence[:, -1]
+        undefined = "the predictions do not vary, or separate the answers perfectly"
+        out.add("synthetic", metric, coefficients[-1] + domain.means(parts), domain, undefined=undefined, **key)
+
+
+def _add_curve(
+    out: Estimates, chose: np.ndarray, probability: np.ndarray, shares: bool, domain: Domain, key: dict[str, Any]
+) -> None:
+    """Observed against predicted, in bins of about equal size. Equal predictions share a bin."""
+    count, given = int(np.clip(domain.n // PER_BIN, 2, BINS)), probability[domain.rows]
+    distinct = np.unique(given)
+    edges = distinct[1:] if len(distinct) <= count else np.quantile(given, np.arange(1, count) / count)
+    bins = np.searchsorted(edges, probability, side="right")
+    for position, each in enumerate(np.unique(bins[domain.rows]), 1):
+        members = among(domain, bins == each)
+        means = members.means(np.column_stack([chose, probability]))
+        out.add("synthetic", "observed", means[:, 0], members, proportion=shares, term=f"bin {position}", **key)
+        out.put("synthetic", "predicted", means[0, 1], members.n, term=f"bin {position}", **key)
+
+
+def _brier_parts(chose: np.ndarray, probability: np.ndarray, domain: Domain) -> np.ndarray:
+    rows, bins = domain.rows, np.zeros(len(chose), int)
+    bins[rows] = isotonic_bins(probability[rows], chose[rows], domain.replicates.weights[rows])
+    totals = domain.histogram(bins, chose), domain.histogram(bins, np.ones(len(chose)))
+    return brier_parts(domain.means((probability - chose) ** 2), *totals)

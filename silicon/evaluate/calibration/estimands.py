@@ -1,0 +1,89 @@
+"""What can be estimated for an item, its shares or its mean, and the estimate from one subsample or many."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import stdtrit
+
+from silicon.evaluate.marginals import expected_number
+from silicon.stats.correction import Correction, correct, effective_size, mean_influence, share_bounds, standardised
+from silicon.stats.replicates import Domain, ratio
+from silicon.survey import Answers
+
+
+@dataclass(frozen=True)
+class Measure:
+    """Each respondent's values, a column per statistic, and whether they have any."""
+
+    values: np.ndarray
+    valid: np.ndarray
+
+
+@dataclass(frozen=True)
+class Estimand:
+    item: str
+    metric: str  # "share" or "mean"
+    options: list[str]  # [""] for a mean
+    limits: tuple[float, float]
+    human: Measure
+    synthetic: Measure
+
+    def predictors(self, domain: Domain) -> np.ndarray:
+        """The synthetic answers, standardised within the domain and zero outside it."""
+        weights = domain.replicates.weights * domain.mask
+        return standardised(self.synthetic.values, self.synthetic.valid & domain.mask, weights)
+
+    def estimate(self, rows: np.ndarray, weights: np.ndarray, predictors: np.ndarray) -> "Estimated":
+        """From the subsample in `rows`, or from one subsample per row of it. `weights` has the shape of `rows`."""
+        applies = self.human.valid[rows] & (weights > 0)
+        alone, influence = mean_influence(self.human.values[rows], applies, weights)
+        correction = correct(influence, predictors[rows], weights)
+        corrected = (alone + correction.shift).clip(*self.limits)
+        if self.metric == "share":
+            corrected = ratio(corrected, corrected.sum(axis=-1, keepdims=True))
+        spread = np.abs(influence).max(axis=(-2, -1), initial=0)
+        varies = spread > 1e-9 * np.abs(alone).max(axis=-1, initial=0)
+        return Estimated(alone, corrected, correction, applies.sum(axis=-1), effective_size(weights * applies), varies)
+
+    def bounds(self, value: np.ndarray, error: np.ndarray, df: np.ndarray, size: np.ndarray) -> np.ndarray:
+        if self.metric == "share":
+            return share_bounds(value, error, df, size)
+        return t_bounds(value, error, df).clip(*self.limits)
+
+
+@dataclass(frozen=True)
+class Estimated:
+    alone: np.ndarray
+    corrected: np.ndarray
+    correction: Correction
+    n: np.ndarray  # human answers used
+    size: np.ndarray  # their effective number
+    varies: np.ndarray
+
+
+def estimands(human: Answers, synthetic: Answers) -> list[Estimand]:
+    item = human.item
+    limits = {"share": (0.0, 1.0), "mean": (1, len(item.scale)) if item.scale else item.limits or (-np.inf, np.inf)}
+    options = {"share": list(item.options), "mean": [""]}
+    metrics = ["share"] * item.categorical + ["mean"] * bool(item.scale or not item.categorical)
+    return [
+        Estimand(item.name, each, options[each], limits[each], measure(human, each), measure(synthetic, each))
+        for each in metrics
+    ]
+
+
+def measure(answers: Answers, metric: str = "") -> Measure:
+    """The answers as shares or as a number; by default, as whichever they are."""
+    item = answers.item
+    if not item.categorical:
+        return Measure(expected_number(answers)[:, None], answers.valid)
+    if metric != "mean":
+        return Measure(answers.values, answers.valid)
+    position = np.array([item.scale.index(code) + 1 if code in item.scale else 0 for code in item.options])
+    on_scale = answers.values @ (position > 0)
+    return Measure(np.nan_to_num(ratio(answers.values @ position, on_scale))[:, None], on_scale > 0)
+
+
+def t_bounds(value: np.ndarray, error: np.ndarray, df: np.ndarray | float) -> np.ndarray:
+    margin = stdtrit(df, 0.975) * error
+    return np.array([value - margin, value + margin])

@@ -1,0 +1,143 @@
+"""The four ways to calibrate: from a subsample, by an audit, to targets, and with a saved calibration."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from silicon.errors import InputError
+from silicon.evaluate.calibration.audit import add_audit, draw_subsamples
+from silicon.evaluate.calibration.corrected import add_corrected, add_raw
+from silicon.evaluate.calibration.diagnosis import add_diagnosis
+from silicon.evaluate.calibration.estimands import estimands, measure
+from silicon.evaluate.calibration.gains import ALONE, CROSS_FITTED, HELD_OUT, add_gains
+from silicon.evaluate.calibration.maps import Map, cross_fitted, obstacle, transferred
+from silicon.evaluate.calibration.subsample import FEWEST, add_balance, among
+from silicon.evaluate.calibration.targets import Target, shifted
+from silicon.evaluate.comparison import same_options, subgroups
+from silicon.evaluate.estimates import Estimates
+from silicon.stats.replicates import Domain, Replicates
+from silicon.survey import ABSENT, Answers, Source
+
+NOT_RANDOM = "the subsample does not look random"
+UNVALIDATED = "unvalidated: fitted on another run"
+
+
+@dataclass
+class Study:
+    """One synthetic sample and the human answers that may be used. Its methods add to `out` and `calibrated`."""
+
+    items: dict[str, tuple[Answers, Answers]]  # the human and the synthetic answers
+    by: Sequence[Answers]
+    replicates: Replicates
+    ids: np.ndarray
+    out: Estimates = field(default_factory=Estimates)
+    calibrated: dict[str, Answers] = field(default_factory=dict)
+
+    @cached_property
+    def groups(self) -> dict[str, Domain]:
+        masks = {"": np.ones(len(self.ids), bool), **subgroups(self.by)}
+        return {name: self.replicates.domain(mask) for name, mask in masks.items()}
+
+    def diagnose(self) -> None:
+        for human, synthetic in self.items.values():
+            for name, domain in self.groups.items():
+                add_diagnosis(self.out, human, synthetic, name, among(domain, human.valid & synthetic.valid))
+
+    def correct(self, sampled: np.ndarray, background: Sequence[Answers]) -> bool:
+        """Check the subsample's balance and add the corrected estimates. Gives whether it looks random."""
+        traits = {("", "weight"): self.replicates.weights}
+        traits |= {(each.item.name, "background"): _trait(each) for each in background}
+        traits |= {(name, "synthetic answer"): _trait(synthetic) for name, (_, synthetic) in self.items.items()}
+        caveat = "" if add_balance(self.out, traits, self.replicates, sampled) else NOT_RANDOM
+        for human, synthetic in self.items.values():
+            for estimand in estimands(human, synthetic):
+                add_corrected(self.out, estimand, self.groups, sampled, caveat)
+        return not caveat
+
+    def recalibrate(self, sampled: np.ndarray, everybody: Mapping[str, Answers]) -> dict[str, Map]:
+        """Fit a map per item. `everybody` holds the answers outside the subsample too, used only to score it."""
+        maps = {}
+        for name, (human, synthetic) in self.items.items():
+            fitted_on = among(self.groups[""], sampled & human.valid & synthetic.valid)
+            if reason := obstacle(human, fitted_on.rows):
+                self.out.put("calibrated", "fitted_on", np.nan, fitted_on.n, item=name, note=reason)
+                reasons = np.where(synthetic.reason == ABSENT, ABSENT, "not calibrated").astype(object)
+                self.calibrated[name] = Answers(synthetic.item, synthetic.values * 0, reasons, synthetic.draws * 0)
+                continue
+            maps[name], calibrated, alone = cross_fitted(
+                human, synthetic, self.replicates.weights, fitted_on.rows, self.ids
+            )
+            self.out.put("calibrated", "fitted_on", fitted_on.n, fitted_on.n, item=name, note=maps[name].method)
+            sources = {"synthetic": synthetic, "calibrated": calibrated, ALONE: alone}
+            add_gains(self.out, human, sources, fitted_on, CROSS_FITTED)
+            self._keep(calibrated, everybody[name], sources, ~sampled)
+        return maps
+
+    def audit(self, n: int, repeats: int, margin: float, seed: int) -> None:
+        everybody = self.groups[""]
+        if not FEWEST <= n < everybody.n:
+            raise InputError(
+                f"--audit {n} is out of range: a subsample needs at least {FEWEST} respondents, and fewer than the "
+                f"{everybody.n:,} in this survey who have a weight above zero."
+            )
+        draws = draw_subsamples(everybody, self.ids, n, repeats, seed)
+        for human, synthetic in self.items.values():
+            add_audit(self.out, human, synthetic, self.groups, draws, margin)
+
+    def meet(self, targets: Sequence[Target], masks: Mapping[str, np.ndarray]) -> None:
+        masks = {"": np.ones(len(self.ids), bool), **masks}
+        for name, (human, synthetic) in self.items.items():
+            own = [each for each in targets if each.item == name]
+            calibrated, met = shifted(synthetic, own, masks, self.replicates.weights)
+            for target in met:
+                members = self.replicates.domain(masks[target.group] & synthetic.valid)
+                position = list(synthetic.item.options).index(target.option)
+                key = {"item": name, "option": target.option, "group": target.group}
+                self.out.put("target", "topline", target.share, members.n, **key)
+                for source, answers in ("synthetic", synthetic), ("calibrated", calibrated):
+                    self.out.put(source, "topline", members.means(answers.values[:, position])[0], members.n, **key)
+            usable = self.replicates.domain(synthetic.valid)
+            moved = usable.means(np.abs(calibrated.values - synthetic.values).sum(axis=1) / 2)[0]
+            note = "probabilities shifted" if synthetic.draws.any() else "log-odds shifted"
+            self.out.put("calibrated", "probability_moved", moved, usable.n, item=name, note=note)
+            self._replace(human, synthetic, calibrated, "")
+
+    def transfer(self, maps: Mapping[str, Map]) -> None:
+        for name, (human, synthetic) in self.items.items():
+            self._replace(human, synthetic, transferred(maps[name], synthetic), UNVALIDATED)
+
+    def _replace(self, human: Answers, synthetic: Answers, calibrated: Answers, note: str) -> None:
+        """Keep answers that were calibrated without this survey's humans, all of whom are therefore held out."""
+        for estimand in estimands(human, synthetic):
+            for group, domain in self.groups.items():
+                add_raw(self.out, estimand, group, domain)
+        sources = {"synthetic": synthetic, "calibrated": calibrated}
+        self._keep(calibrated, human, sources, np.ones(len(self.ids), bool), note)
+
+    def _keep(
+        self, calibrated: Answers, human: Answers, sources: Mapping[str, Answers], held_out: np.ndarray, note: str = ""
+    ) -> None:
+        """Record calibrated answers, with their marginals and their gains on any held-out human answers."""
+        name = calibrated.item.name
+        self.calibrated[name] = calibrated
+        note = note or "no interval, since the calibration's own error is not counted"
+        for estimand in estimands(calibrated, calibrated):
+            for group, domain in self.groups.items():
+                usable = among(domain, estimand.synthetic.valid)
+                for option, value in zip(estimand.options, usable.means(estimand.synthetic.values)[0], strict=True):
+                    key = {"item": name, "option": option, "group": group}
+                    why = note if usable.n else "no respondent has the answers needed"
+                    self.out.put("calibrated", estimand.metric, value, usable.n, note=why, **key)
+        domain = self.replicates.domain(held_out & human.valid & calibrated.valid)
+        if domain.n >= FEWEST and human.item.categorical == calibrated.item.categorical:
+            aligned = same_options(human, [Source(source, {name: each}) for source, each in sources.items()])
+            add_gains(self.out, aligned.pop("human"), aligned, domain, HELD_OUT)
+
+
+def _trait(answers: Answers) -> np.ndarray:
+    """Columns whose means a random subsample would share: the answers, and whether there is one."""
+    values = measure(answers).values
+    centre = values[answers.valid].mean(axis=0) if answers.valid.any() else 0
+    return np.column_stack([np.where(answers.valid[:, None], values, centre), answers.valid])

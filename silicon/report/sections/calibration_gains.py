@@ -1,0 +1,103 @@
+"""The calibrated answers, and what they gained on people who were not used in the fit."""
+
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from silicon.report.blocks import Figure, Section, Table, interval
+from silicon.report.plots import intervals
+from silicon.report.result import Result
+from silicon.report.sections.calibration_methods import NAMES, figure, mode, statistic_label, style
+
+ORDER = 16
+SOURCES = ["synthetic", "calibrated", "baseline:marginal"]
+LOSSES = {
+    "total_variation": "Total variation from the humans' shares",
+    "mean_error": "Distance from the humans' mean",
+    "brier": "Brier score",
+    "squared_error": "Mean squared error",
+}
+TERMS = {"held out": "on respondents outside the fit", "cross-fitted": "within the subsample, cross-fitted"}
+ALIKE = 0.1  # losses within this fraction of each other are about the same
+LEADS = {
+    "sample": "calibrated.csv holds everybody's recalibrated answers. Use it to describe individuals, and use the "
+    "corrected estimates for claims about the population.",
+    "audit": "A recalibration is fitted on each subsample, and scored on the respondents outside it.",
+    "targets": "calibrated.csv holds everybody's shifted answers.",
+    "saved": "calibrated.csv holds everybody's recalibrated answers, labelled as unvalidated.",
+}
+
+
+def build(result: Result) -> Section | None:
+    if not (way := mode(result)):
+        return None
+    rows = result.select(metric=list(LOSSES), term=list(TERMS))
+    blocks: list[Any] = [LEADS[way]]
+    findings = [_UNVALIDATED] * (way == "saved") + _findings(rows)
+    blocks += findings
+    if not rows.empty:
+        blocks.append(
+            "Lower is better. A single drawn answer is scored as a certain one, so hedging alone improves its Brier "
+            "score"
+            + (": set the calibrated score against that of the subsample alone." if way in ("sample", "audit") else ".")
+        )
+    for (metric, term), same in rows.groupby(["metric", "term"], sort=False):
+        series = {source: same[same["source"] == source] for source in SOURCES if source in set(same["source"])}
+        labels = [result.label(item) for item in series["calibrated"]["item"]]
+        caption = f"{LOSSES[metric]}, {TERMS[term]}."
+        if metric == "total_variation" and len(labels) > 1:
+            draw = partial(_draw, labels, series)
+            blocks.append(Figure("calibration-gains", caption, draw, (7.5, 1.2 + 0.4 * len(labels))))
+        cells = [[interval(row, ".3f") for row in each.itertuples()] for each in series.values()]
+        blocks.append(Table(["Item", *map(NAMES.get, series)], list(zip(labels, *cells, strict=True)), caption))
+    skipped = result.select(metric="fitted_on")
+    blocks += [
+        f"{result.label(r.item)} was not calibrated: {r.note}." for r in skipped.itertuples() if pd.isna(r.estimate)
+    ]
+    if way in ("targets", "saved"):
+        blocks.append(_before_and_after(result))
+    return Section("Calibrated answers", blocks, findings)
+
+
+_UNVALIDATED = (
+    "The calibration was fitted on another run, so these answers are unvalidated: they are right only if the model "
+    "errs here as it did there."
+)
+
+
+def _findings(rows: pd.DataFrame) -> list[str]:
+    findings = []
+    for metrics in ("total_variation", "mean_error"), ("brier", "squared_error"):
+        available = (rows[(rows["metric"] == metric) & (rows["term"] == term)] for metric in metrics for term in TERMS)
+        same = next((each for each in available if not each.empty), None)
+        if same is None:
+            continue
+        first, means, count = same.iloc[0], same.groupby("source")["estimate"].mean(), same["item"].nunique()
+        loss = LOSSES[first["metric"]].replace("Total", "total").replace("Distance", "distance").replace("Mean", "mean")
+        text = (
+            f"Calibration takes the {loss} from {means['synthetic']:.3f} to {means['calibrated']:.3f} "
+            f"{TERMS[first['term']]}" + (f", averaged over {count} items." if count > 1 else ".")
+        )
+        if (alone := means.get("baseline:marginal")) is not None:
+            alike = abs(alone - means["calibrated"]) <= ALIKE * max(alone, means["calibrated"])
+            how = "about as well" if alike else "worse" if alone > means["calibrated"] else "better"
+            text += f" The subsample's humans alone, with no model, do {how} ({alone:.3f})."
+        findings.append(text)
+    return findings
+
+
+def _before_and_after(result: Result) -> Table:
+    rows = result.select(metric=["share", "mean"], group="", source=["synthetic", "calibrated"])
+    lines = []
+    for (item, _), same in rows.groupby(["item", "option"], sort=False):
+        row, values = next(same.itertuples()), same.set_index("source")["estimate"]
+        cells = [figure(values.get(source), style(row)) for source in ("synthetic", "calibrated")]
+        lines.append([result.label(item), statistic_label(result, row), *cells])
+    return Table(["Item", "Answer", NAMES["synthetic"], NAMES["calibrated"]], lines, "Before and after.", 2)
+
+
+def _draw(labels: list[str], series: dict[str, pd.DataFrame], canvas: Any) -> None:
+    axes = canvas.subplots()
+    intervals(axes, labels, {NAMES[source]: rows for source, rows in series.items()})
+    axes.set(xlabel="Total variation", xlim=(0, None))

@@ -1,0 +1,90 @@
+"""How a calibration was made, and the wording that its sections share."""
+
+from typing import Any
+
+import pandas as pd
+
+from silicon.report.blocks import Section
+from silicon.report.result import Result
+
+ORDER = 85
+NAMES = {
+    "human": "Subsample alone",
+    "corrected": "Corrected",
+    "synthetic": "Raw synthetic",
+    "calibrated": "Calibrated",
+    "baseline:marginal": "Subsample alone",
+}
+MOST_FINDINGS = 3  # per section, so that the first screen stays short with many items
+_CORRECTED = (
+    "Corrected estimates use prediction-powered inference (Angelopoulos, Duchi and Zrnic 2023) in the form of a "
+    "model-assisted regression estimator (Särndal, Swensson and Wretman 1992). The subsample's weighted estimate is "
+    "moved by how its synthetic answers differ from everybody's, times a weight from 0 to 1 that is tuned to give the "
+    "least jackknife variance. An unusable synthetic answer counts as the average one. An estimate is for the people "
+    "who would give a valid answer, as the subsample shows them."
+)
+_RECALIBRATED = (
+    "Probabilities are recalibrated by regularised vector scaling, single drawn answers by a smoothed confusion "
+    "matrix, and numbers by a straight line, all weighted."
+)
+_PARAGRAPHS = {
+    "sample": [
+        "Human answers were used from {n:,} of the {of:,} respondents, who are assumed to be a simple random "
+        "subsample. The intervals count both the survey's design and the subsampling.",
+        _CORRECTED,
+        _RECALIBRATED + " The subsample's own calibrated answers are cross-fitted in ten folds.",
+    ],
+    "audit": [
+        "{repeats:,} simple random subsamples of {n:,} were drawn from the {of:,} respondents. Each method is judged "
+        "against the whole file's weighted value, so its intervals here count the subsampling only. The planning "
+        "figures add the survey's own sampling error.",
+        _CORRECTED,
+        _RECALIBRATED,
+    ],
+    "targets": [
+        "Within each target's group, everybody's log-odds were shifted by the same amount until the weighted share "
+        "met the target, which is the least change in Kullback–Leibler divergence. Drawn answers have no log-odds, "
+        "so their probabilities were shifted instead, which is the least change in squared distance. A target's "
+        "group is everybody in it with a usable synthetic answer. The targets' own sampling error is not counted."
+    ],
+    "saved": [
+        "The calibration was fitted on another run and applied unchanged. It holds here only if the model errs in the "
+        "same way here as there, which nothing in the fit can show.",
+        _RECALIBRATED,
+    ],
+}
+
+
+def build(result: Result) -> Section | None:
+    about = result.about.get("calibration")
+    return about and Section(
+        "How the calibration was made", [each.format(**about) for each in _PARAGRAPHS[about["mode"]]]
+    )
+
+
+def mode(result: Result) -> str:
+    """Which way of calibrating gave the result; "" if none did."""
+    return result.about.get("calibration", {}).get("mode", "")
+
+
+def group_label(result: Result, group: str) -> str:
+    variable, _, value = group.partition("=")
+    return f"{result.label(variable)}: {result.label(variable, value)}" if group else "Everybody"
+
+
+def statistic_label(result: Result, row: Any) -> str:
+    return result.label(row.item, row.option) if row.option else "Mean"
+
+
+def style(row: Any) -> str:
+    return ".1%" if row.option else ".2f"
+
+
+def figure(value: float, form: str) -> str:
+    """A number for a cell, which is blank if it is undefined."""
+    return "" if pd.isna(value) else f"{value:{form}}".replace("-", "−")
+
+
+def gap(value: float, share: bool, sign: str = "") -> str:
+    """A difference, in points if it is between shares."""
+    return figure(value * 100, f"{sign}.1f") + " points" if share else figure(value, f"{sign}.2f")

@@ -1,0 +1,140 @@
+"""The corrected estimates, beside the subsample's own and the raw synthetic ones."""
+
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from silicon.report.blocks import Figure, Section, Table, interval
+from silicon.report.plots import intervals
+from silicon.report.result import Result
+from silicon.report.sections.calibration_methods import (
+    MOST_FINDINGS,
+    NAMES,
+    figure,
+    group_label,
+    mode,
+    statistic_label,
+    style,
+)
+
+ORDER = 11
+SOURCES = ["human", "corrected", "synthetic"]
+LEAD = (
+    "Report the corrected estimates. They stay valid however wrong the model is, provided that the subsample is "
+    "random: a better model only makes their intervals narrower. The raw synthetic intervals leave out the model's "
+    "error, and are shown for comparison. “Extra interviews” is how many more would have been needed to do as well "
+    "without the model."
+)
+
+
+def build(result: Result) -> Section | None:
+    if mode(result) != "sample":
+        return None
+    items = result.about["calibration"]["items"]
+    return Section("Corrected estimates", [LEAD, *(_item(result, item) for item in items)], _findings(result))
+
+
+def _findings(result: Result) -> list[str]:
+    rows = result.select(metric=["share", "mean"], source="corrected", group="")
+    worth = result.select(metric="extra_interviews", group="").set_index(["item", "option"])["estimate"]
+    largest = (
+        rows.dropna(subset="estimate").sort_values(["metric", "estimate"], ascending=False).drop_duplicates("item")
+    )
+    findings = []
+    for row in largest.sort_index().head(MOST_FINDINGS).itertuples():
+        same = result.select(metric=row.metric, item=row.item, option=row.option, group="")
+        others = {each.source: each for each in same.itertuples()}
+        what = f"share for “{statistic_label(result, row)}”" if row.option else "mean"
+        extra = worth[row.item, row.option]
+        findings.append(
+            f"{result.label(row.item)}: the corrected {what} is {interval(row, style(row))}. The {row.n:,} human "
+            f"answers alone give {interval(others['human'], style(row))}, and the raw synthetic ones "
+            f"{figure(others['synthetic'].estimate, style(row)) or 'nothing'}. The model was worth "
+            + (f"about {extra:,.0f} extra interviews." if extra >= 1.5 else "no extra interviews.")
+        )
+    if len(largest) > MOST_FINDINGS:
+        typical = worth.groupby("item").median()
+        findings.append(
+            f"Over the {len(typical)} items, the model was worth from {max(typical.min(), 0):,.0f} to "
+            f"{max(typical.max(), 0):,.0f} extra interviews for a typical answer."
+        )
+    empty = rows[rows["estimate"].isna() & ~rows["item"].isin(largest["item"])].drop_duplicates("item")
+    return findings + [
+        f"{result.label(row.item)} has no estimate: {row.note}." for row in empty.head(MOST_FINDINGS).itertuples()
+    ]
+
+
+def _item(result: Result, item: str) -> Section:
+    rows = result.select(metric=["share", "mean"], item=item, source=SOURCES)
+    if rows.empty:
+        return Section(result.label(item), ["Nobody in the subsample answered this."])
+    overall, grouped = rows[rows["group"] == ""], rows[rows["group"] != ""]
+    drawn = overall[overall["metric"] == overall["metric"].iloc[0]]
+    labels = [statistic_label(result, row) for row in drawn[drawn["source"] == "human"].itertuples()]
+    caption = result.variables[item].question or result.label(item)
+    blocks: list[Any] = [_figure(f"corrected-{item}", caption, labels, drawn), _table(result, overall, "Answer")]
+    if not grouped.empty:
+        # One statistic per item keeps the page readable: the mean if there is one, or else the commonest answer.
+        human = overall[overall["source"] == "human"].sort_values(["metric", "estimate"], ascending=[True, False])
+        shown = next(human.itertuples())
+        grouped = grouped[grouped["option"] == shown.option]
+        what = f"The share for “{statistic_label(result, shown)}”" if shown.option else "The mean"
+        labels = [group_label(result, group) for group in grouped["group"].unique()]
+        blocks.append(_figure(f"corrected-groups-{item}", f"{what} in each group.", labels, grouped))
+        blocks.append(_table(result, grouped, "Group"))
+        blocks += _contrasts(result, item, shown.option)
+    return Section(result.label(item), blocks)
+
+
+def _figure(name: str, caption: str, labels: list[str], rows: pd.DataFrame) -> Figure:
+    return Figure(name, caption, partial(draw_sources, labels, rows, None), (7.5, 1.2 + 0.45 * len(labels)))
+
+
+def draw_sources(labels: list[str], rows: pd.DataFrame, title: str | None, canvas: Any) -> None:
+    """The three sources' intervals. Without a title for the axis, the rows are shares or means."""
+    axes, percent = canvas.subplots(), not title and rows["metric"].iloc[0] == "share"
+    intervals(axes, labels, {source: rows[rows["source"] == source] for source in SOURCES}, percent)
+    axes.legend(
+        axes.get_legend_handles_labels()[0],
+        [NAMES[each] for each in SOURCES],
+        loc="lower left",
+        bbox_to_anchor=(0, 1),
+        ncols=3,
+        frameon=False,
+    )
+    axes.set_xlabel(title or ("Share of respondents (%)" if percent else "Mean"))
+
+
+def _table(result: Result, rows: pd.DataFrame, first: str) -> Table:
+    worth = result.select(metric="extra_interviews", item=rows["item"].iloc[0]).set_index(["group", "option"])
+    lines = []
+    for key, same in rows.groupby(["group", "option"], sort=False):
+        each = {row.source: row for row in same.itertuples()}
+        human = each["human"]
+        name = group_label(result, human.group) if human.group else statistic_label(result, human)
+        lines.append(
+            [name, *side_by_side(each, style(human)), f"{human.n:,}", figure(worth["estimate"].get(key), "z,.0f")]
+        )
+    return Table([first, *HEADER, "Human answers", "Extra interviews"], lines)
+
+
+HEADER = [NAMES[source] for source in ("corrected", "human", "synthetic")]
+
+
+def side_by_side(rows: dict[str, Any], form: str) -> list[str]:
+    """The cells under `HEADER`. The reason for an empty estimate is given once."""
+    alone = "" if pd.isna(rows["human"].estimate) else interval(rows["human"], form)
+    return [interval(rows["corrected"], form), alone, interval(rows["synthetic"], form)]
+
+
+def _contrasts(result: Result, item: str, option: str) -> list[Table]:
+    rows = result.select(metric=["share_contrast", "mean_contrast"], item=item, option=option)
+    usable = rows[rows["source"] == "corrected"].dropna(subset="estimate")
+    bases = usable.assign(variable=usable["term"].str.split("=").str[0]).drop_duplicates("variable")["term"]
+    lines = []
+    for (group, base), same in rows[rows["term"].isin(bases)].groupby(["group", "term"], sort=False):
+        each = {row.source: row for row in same.itertuples()}
+        lines.append([group_label(result, group), group_label(result, base), *side_by_side(each, style(each["human"]))])
+    caption = "Differences between groups. The other pairs and answers are in estimates.csv."
+    return [Table(["Group", "Less", *HEADER], lines, caption, 2)] if lines else []

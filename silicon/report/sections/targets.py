@@ -1,0 +1,28 @@
+"""The published shares, and how far the answers had to move to meet them."""
+
+from silicon.report.blocks import Section, Table
+from silicon.report.result import Result
+from silicon.report.sections.calibration_methods import MOST_FINDINGS, NAMES, group_label
+
+ORDER = 11
+LEAD = (
+    "The calibrated answers meet these shares because they were made to, which is no evidence about any other group "
+    "or question. The more probability that had to move, the less the model contributed."
+)
+
+
+def build(result: Result) -> Section | None:
+    rows = result.select(metric="topline")
+    if rows.empty:
+        return None
+    lines = []
+    for (item, group, option), same in rows.groupby(["item", "group", "option"], sort=False):
+        shares = same.set_index("source")["estimate"][["target", "synthetic", "calibrated"]]
+        names = [result.label(item), group_label(result, group), result.label(item, option)]
+        lines.append([*names, *(f"{share:.1%}" for share in shares), f"{same['n'].iloc[0]:,}"])
+    moved = [
+        f"{result.label(row.item)}: meeting the targets moved {row.estimate:.1%} of the average person's probability."
+        for row in result.select(metric="probability_moved").sort_values("estimate", ascending=False).itertuples()
+    ]
+    header = ["Item", "Group", "Answer", "Target", NAMES["synthetic"], NAMES["calibrated"], "n"]
+    return Section("Targets", [LEAD, Table(header, lines, text_columns=3), *moved], moved[:MOST_FINDINGS])

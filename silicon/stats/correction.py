@@ -1,0 +1,138 @@
+"""Prediction-powered estimates: a human subsample's, moved by what the predictions say about who it missed.
+
+Arrays have the subsample's members on the second-last axis and statistics on the last. Any axes before those are
+separate subsamples, so that an audit corrects many at once.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import betaincinv, expit, logit, stdtrit
+
+from silicon.stats.replicates import ratio
+
+RIDGE = 1e-3  # in respondents: enough to define the fit where the subsample lacks a kind of prediction
+DOUBT = 2.0  # in respondents: the variance allows for this many on whom the predictions fail
+RARE = 10  # an answer that fewer give has a standard error too unsteady for a logit interval
+
+
+@dataclass(frozen=True)
+class Correction:
+    shift: np.ndarray  # to add to the subsample's own estimate
+    weight: np.ndarray  # from 0, the subsample alone, to 1, the regression estimator
+    slopes: np.ndarray  # (predictors, statistics), with the weight in them
+    before: np.ndarray  # each member's jackknife part in the error of the subsample's own estimate
+    after: np.ndarray  # and of the corrected one
+
+
+def standardised(predictions: np.ndarray, usable: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Uncorrelated predictors with weighted mean 0 and variance 1. An unusable prediction becomes the mean."""
+    if not (weights * usable).any():
+        return np.zeros((len(weights), 0))
+    kept = np.where(usable[:, None], predictions, 0)
+    centred = (kept - np.average(kept, axis=0, weights=weights * usable)) * usable[:, None]
+    variances, axes = np.linalg.eigh(centred.T @ (centred * weights[:, None]) / weights.sum())
+    varies = variances > max(1e-10 * variances[-1], 1e-20 * np.abs(kept).max() ** 2)
+    return centred @ (axes[:, varies] / np.sqrt(variances[varies]))
+
+
+def mean_influence(values: np.ndarray, applies: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The weighted mean over those to whom an item applies, and each member's influence on it."""
+    part = ratio(weights * applies, (weights * applies).sum(axis=-1, keepdims=True))[..., None]
+    mean = (part * values).sum(axis=-2)
+    coverage = ratio((weights * applies).sum(axis=-1), weights.sum(axis=-1))[..., None, None]
+    return mean, np.nan_to_num(ratio(applies[..., None] * (values - mean[..., None, :]), coverage))
+
+
+def correct(influence: np.ndarray, predictors: np.ndarray, weights: np.ndarray) -> Correction:
+    """The regression estimator's shift (Särndal, Swensson and Wretman 1992), times a tuned weight.
+
+    `influence` has weighted mean 0 in the subsample, and `predictors` has it in the whole survey. The weight, one
+    for all the statistics so that shares still add up, is the one with the least jackknife variance. At 1 the result
+    is that of R's `calibrate(twophase(...), phase = 2)`. A member with a weight of zero is not in the subsample.
+
+    >>> predictors = standardised(np.array([[0.0], [0], [1], [1], [1], [1], [1], [1]]), np.ones(8, bool), np.ones(8))
+    >>> mean, influence = mean_influence(np.array([[0.0], [0], [1], [1]]), np.ones(4, bool), np.ones(4))
+    >>> (mean + correct(influence, predictors[:4], np.ones(4)).shift).round(2).item()
+    0.75
+    """
+    n = np.maximum((weights > 0).sum(axis=-1), 1)[..., None, None]
+    part = np.nan_to_num(ratio(weights, weights.sum(axis=-1, keepdims=True)))[..., None]
+    drift = (part * predictors).sum(axis=-2, keepdims=True)
+    centred = predictors - drift
+    solved = centred @ np.linalg.inv(centred.mT @ (part * centred) + RIDGE / n * np.eye(centred.shape[-1]))
+    slopes = solved.mT @ (part * influence)
+    leverage = part * (1 + (solved * centred).sum(axis=-1, keepdims=True))
+    scaled = part * np.sqrt((n - 1) / n)
+    alone = np.nan_to_num(ratio(scaled * influence, 1 - part))
+    assisted = np.nan_to_num(ratio(scaled * (1 - solved @ drift.mT) * (influence - centred @ slopes), 1 - leverage))
+    gain = alone - assisted
+    best = ratio((alone * gain).sum(axis=(-2, -1)), (gain**2).sum(axis=(-2, -1)))
+    weight = np.nan_to_num(best).clip(0, 1)[..., None, None] * (centred.shape[-1] > 0)
+    return Correction(
+        -(weight * drift @ slopes)[..., 0, :], weight[..., 0, 0], weight * slopes, alone, alone - weight * gain
+    )
+
+
+def effective_size(weights: np.ndarray) -> np.ndarray:
+    """Kish's (Σ w)² / Σ w²."""
+    return ratio(weights.sum(axis=-1) ** 2, (weights**2).sum(axis=-1))
+
+
+def doubted(corrected: np.ndarray, alone: np.ndarray, size: np.ndarray) -> np.ndarray:
+    """A corrected standard error, drawn toward the subsample's own.
+
+    A small subsample may hold none of the model's mistakes, and would then claim to have no error at all.
+    """
+    doubt = np.minimum(DOUBT / size, 1)
+    return np.sqrt((1 - doubt) * corrected**2 + doubt * alone**2)
+
+
+def subsampling_error(parts: np.ndarray, n: np.ndarray, of: float) -> np.ndarray:
+    """The standard error that comes from drawing `n` of a file's `of` respondents."""
+    return np.sqrt(((parts**2).sum(axis=-2) - ratio(parts.sum(axis=-2) ** 2, n)).clip(0) * (1 - n / of))
+
+
+def equal_interviews(n: float, of: int, variance_ratio: np.ndarray) -> np.ndarray:
+    """How many of `of` respondents, without a model, give this fraction of the subsampling variance of `n`.
+
+    >>> equal_interviews(300, 10**9, np.array(0.5)).round().item()
+    600.0
+    """
+    return 1 / (1 / of + variance_ratio * (1 / n - 1 / of))
+
+
+def share_bounds(share: np.ndarray, error: np.ndarray, df: np.ndarray, size: np.ndarray) -> np.ndarray:
+    """The 95% bounds of a share: on the logit scale, or Korn and Graubard's (1998) for a rare or near-universal answer.
+
+    `size` is the largest effective sample size to believe, since a subsample that missed the few heavily weighted
+    people who give a rare answer shows too small an error.
+
+    >>> share_bounds(np.array(0.0), np.array(0.0), np.array(99), np.array(100)).round(4).tolist()
+    [0.0, 0.0362]
+    """
+    inside = share.clip(1e-12, 1 - 1e-12)
+    spread = inside * (1 - inside)
+    margin = stdtrit(df, 0.975) * error / spread
+    usual = np.array([expit(logit(inside) - margin), expit(logit(inside) + margin)])
+    n = np.where(spread > 1e-11, np.fmin(ratio(spread, error**2), size), size)
+    low, high = betaincinv(n * inside, n - n * inside + 1, 0.025), betaincinv(n * inside + 1, n - n * inside, 0.975)
+    return np.where(np.minimum(inside, 1 - inside) * size < RARE, np.array([low, high]), usual)
+
+
+def fit_with_influence(
+    design: np.ndarray, outcome: np.ndarray, weights: np.ndarray, logistic: bool, offset: np.ndarray | float = 0.0
+) -> tuple[np.ndarray, np.ndarray]:
+    """Weighted linear or logistic coefficients, and each row's influence on them. NaN where they are not defined."""
+    part, coefficients = weights / weights.sum(), np.zeros(design.shape[1])
+    if np.linalg.matrix_rank(design[weights > 0]) == design.shape[1]:
+        for _ in range(25):
+            fitted = expit(design @ coefficients + offset) if logistic else design @ coefficients + offset
+            curvature = fitted * (1 - fitted) if logistic else 1
+            solved = design @ np.linalg.pinv(design.T @ (design * (part * curvature)[:, None]), hermitian=True)
+            influence = solved * (outcome - fitted)[:, None]
+            step = part @ influence
+            if np.abs(design @ step).max() < 1e-9 * max(np.abs(fitted).max(), 1):
+                return coefficients, influence
+            coefficients = coefficients + step / (max(np.abs(design @ step).max() / 5, 1) if logistic else 1)
+    return np.full(design.shape[1], np.nan), np.full(design.shape, np.nan)
