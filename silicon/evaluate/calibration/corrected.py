@@ -75,7 +75,7 @@ def add_corrected(
                 put_rows(out, source, metric, gap, error, bounds, keys, caveat)
             both = groups[""].replicates.domain(raw[name][0].mask | raw[base][0].mask)
             for each, values in zip(keys, (raw[name][1] - raw[base][1]).T, strict=True):
-                out.add("synthetic", metric, values, both, bounds=limits, **each)
+                out.add("synthetic", metric, values, both, bounds=limits, proportion=False, **each)
 
 
 def add_raw(out: Estimates, estimand: Estimand, name: str, domain: Domain) -> None:

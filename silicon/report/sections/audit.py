@@ -52,7 +52,8 @@ def _findings(result: Result, rows: pd.DataFrame) -> list[str]:
         findings.append(
             f"{start} is out of reach, since the whole survey's own is wider."
             if need.isna().any()
-            else f"{start} needs about {need['corrected']:,.0f} interviews with the model and {need['human']:,.0f} without."
+            else f"{start} needs about {need['corrected']:,.0f} interviews with the model and "
+            f"{need['human']:,.0f} without."
         )
     return findings
 

@@ -50,7 +50,9 @@ def build(result: Result) -> Section | None:
             draw = partial(_draw, labels, series)
             blocks.append(Figure("calibration-gains", caption, draw, (7.5, 1.2 + 0.4 * len(labels))))
         cells = [[interval(row, ".3f") for row in each.itertuples()] for each in series.values()]
-        blocks.append(Table(["Item", *map(NAMES.get, series)], list(zip(labels, *cells, strict=True)), caption))
+        blocks.append(
+            Table(["Item", *(NAMES[each] for each in series)], list(zip(labels, *cells, strict=True)), caption)
+        )
     skipped = result.select(metric="fitted_on")
     blocks += [
         f"{result.label(r.item)} was not calibrated: {r.note}." for r in skipped.itertuples() if pd.isna(r.estimate)

@@ -26,7 +26,7 @@ def build(result: Result) -> Section | None:
         f"looks like a random draw (p = {p_value:.2f}), as the corrected estimates assume."
         if about["balanced"]
         else f"does not look like a random draw (p = {p_value:.3f}). The corrected estimates assume that it is one, "
-        "so they may be biased. If it was drawn from some respondents only, such as voters, keep only those in the file."
+        "so they may be biased. If it was drawn from voters only, say, keep only the voters in the file."
     )
     table = Table(["Known for everybody", "Largest gap", "Chance stays below this 95% of the time"], lines)
     return Section("Is the subsample random?", [finding, LEAD, table], [finding])
