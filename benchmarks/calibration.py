@@ -9,11 +9,21 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.special import logit
 
 import silicon
+from silicon.evaluate.calibration.coefficients import add_coefficients
+from silicon.evaluate.calibration.corrected import add_corrected
+from silicon.evaluate.calibration.estimands import estimands
+from silicon.evaluate.comparison import subgroups
+from silicon.evaluate.estimates import Estimates
+from silicon.evaluate.regression import Formula
+from silicon.stats.replicates import jackknife
+from silicon.survey import Answers, Item
 
 DESIGN = {"weight": "weight", "strata": "stratum", "psu": "psu"}
 N = 300
+MODELS = ["GPT-3", "useless", "sure and unrelated", "sure and reversed"]
 
 
 def voters(reference):
@@ -25,9 +35,6 @@ def voters(reference):
     human["sure and unrelated"] = np.where(np.random.default_rng(2).random(len(human)) < 0.9, 0.999, 0.001)
     human["sure and reversed"] = np.where(human["GPT-3"] > 0.5, 0.001, 0.999)
     return human
-
-
-MODELS = ["GPT-3", "useless", "sure and unrelated", "sure and reversed"]
 
 
 def answers(human, models):
@@ -45,67 +52,78 @@ def audit(reference, repeats):
     asked = human.assign(**dict.fromkeys(MODELS, human["vote"]))
     result = silicon.calibrate(asked, answers(human, MODELS), audit=N, repeats=repeats, **DESIGN)
     rows = result.select(metric=["coverage", "mean_std_error", "rmse"], option="1", source=["corrected", "human"])
-    table = rows.pivot(index="item", columns=["metric", "source"], values="estimate")
-    table["ratio"] = table["mean_std_error", "corrected"] / table["mean_std_error", "human"]
-    print(table.round(4).to_string())
+    table = rows.replace("mean_std_error", "std_error").pivot(
+        index="item", columns=["metric", "source"], values="estimate"
+    )
+    table["ratio", "std_error"] = table["std_error", "corrected"] / table["std_error", "human"]
+    return table.sort_index(axis=1)
 
 
-def population(reference, repeats):
+def population(reference, repeats, models=MODELS, details=True):
     """The population's value, with both phases redrawn.
 
-    The file's PSUs are the population. A survey takes two from each stratum with replacement, so its true design
-    variance is half of the file's own estimate; each draw is therefore from a pool of neighbouring strata.
+    The file is the population. Its PSUs are pooled into 26 strata, and a survey draws as many from each as it holds,
+    with replacement. `details` adds a subgroup, a difference between groups and a logit coefficient.
     """
     human, random = voters(reference), np.random.default_rng(0)
-    human["party"] = human["party"].fillna(4)
-    human["side"] = np.where(human["party"] <= 4, "left", "right")
+    right, clinton, weights = (
+        (human["party"] > 4).to_numpy(),
+        (human["vote"] == 1).to_numpy(),
+        human["weight"].to_numpy(),
+    )
     psus = list(human.groupby(["stratum", "psu"]).indices.values())
     pools = np.array_split(np.arange(len(psus)), 26)
-    clinton = (human["vote"] == 1).astype(float)
-    share = {side: np.average(clinton[rows.index], weights=rows["weight"]) for side, rows in human.groupby("side")}
-    logit = {side: np.log(p / (1 - p)) for side, p in share.items()}
+    shares = [np.average(clinton[rows], weights=weights[rows]) for rows in (slice(None), ~right, right)]
     truth = {
-        ("share", "", ""): np.average(clinton, weights=human["weight"]),
-        ("share", "side=left", ""): share["left"],
-        ("share_contrast", "side=right", "side=left"): share["right"] - share["left"],
-        ("coefficient", "", "side=right"): logit["right"] - logit["left"],
+        ("share", "", ""): shares[0],
+        ("share", "side=1", ""): shares[1],
+        ("share_contrast", "side=2", "side=1"): shares[2] - shares[1],
+        ("coefficient", "", "side=2"): logit(shares[2]) - logit(shares[1]),
     }
-    found = []
+    out = Estimates()
     for _ in range(repeats):
-        drawn = [(stratum, psus[each]) for stratum, pool in enumerate(pools) for each in random.choice(pool, len(pool))]
-        sizes = [len(rows) for _, rows in drawn]
-        survey = human.iloc[np.concatenate([rows for _, rows in drawn])].assign(
-            id=np.arange(sum(sizes)),
-            stratum=np.repeat([stratum for stratum, _ in drawn], sizes),
-            psu=np.repeat(np.arange(len(drawn)), sizes),
-            asked=random.permutation(sum(sizes)) < N,
+        strata, drawn = zip(
+            *((h, psus[each]) for h, pool in enumerate(pools) for each in random.choice(pool, len(pool))), strict=True
         )
-        asked = survey.assign(**dict.fromkeys(MODELS, survey["vote"].where(survey["asked"])))
-        found.append(_estimates(asked, survey))
-    rows = pd.concat(found)
-    rows["truth"] = [truth.get(key) for key in zip(rows["metric"], rows["group"], rows["term"], strict=True)]
+        rows, psu = np.concatenate(drawn), np.repeat(np.arange(len(drawn)), list(map(len, drawn)))
+        design = jackknife(weights[rows], np.arange(len(rows)), np.array(strata)[psu], psu)
+        asked, side = random.permutation(len(rows)) < N, _answers("side", ~right[rows])
+        masks = {"": asked | True} | (subgroups([side]) if details else {})
+        groups = {name: design.domain(mask) for name, mask in masks.items()}
+        for model in models:
+            pair = _answers(model, clinton[rows], asked), _answers(model, human[model].to_numpy()[rows])
+            add_corrected(out, *estimands(*pair), groups, asked, "")
+            if details:
+                formula = Formula(model, "1", ((("side", False),),), "side")
+                add_coefficients(out, formula, pair, {"side": side}, groups[""], asked, "")
+    return _summary(out.table().query("option == '1' and source != 'synthetic'"), truth)
+
+
+def _answers(name, first, valid=True):
+    valid = np.broadcast_to(valid, len(first))
+    values = np.column_stack([first, 1.0 - first]) * valid[:, None]
+    item = Item(name, "nominal", options={"1": "1", "2": "2"})
+    return Answers(item, values, np.where(valid, "", "not asked"), np.zeros(len(first), int))
+
+
+def _summary(rows, truth):
+    rows = rows.assign(truth=[truth.get(key) for key in zip(rows["metric"], rows["group"], rows["term"], strict=True)])
     rows = rows.dropna(subset=["truth", "estimate"])
     rows["coverage"] = (rows["conf_low"] <= rows["truth"]) & (rows["truth"] <= rows["conf_high"])
     rows["width"], rows["rmse"] = rows["conf_high"] - rows["conf_low"], (rows["estimate"] - rows["truth"]) ** 2
     table = rows.groupby(["metric", "group", "item", "source"])[["coverage", "std_error", "rmse", "width"]].mean()
     table = table.assign(rmse=np.sqrt(table["rmse"])).unstack()
     for column in "std_error", "width":
-        table[f"{column} ratio"] = table[column, "corrected"] / table[column, "human"]
-    print(table.drop(columns="width", level=0).round(4).to_string())
-
-
-def _estimates(asked, survey):
-    synthetic = answers(survey, MODELS)
-    result = silicon.calibrate(asked, synthetic, sample="asked", by="side", **DESIGN)
-    return result.select(source=["corrected", "human"], option="1")
+        table["ratio", column] = table[column, "corrected"] / table[column, "human"]
+    return table.drop(columns="width", level=0)
 
 
 def interview(reference, repeats):
     """Total variation on the held-out respondents, over ten items and 200 subsamples."""
     files = (reference / "interview2016" / name for name in ("human.csv", "synthetic.csv"))
     result = silicon.calibrate(*files, audit=N, repeats=repeats, **DESIGN)
-    print(result.select(metric=["total_variation", "brier"]).groupby(["metric", "source"])["estimate"].mean().round(4))
-    print(result.select(metric="coverage").groupby("source")["estimate"].agg(["mean", "min", "max"]).round(3))
+    rows = result.select(metric=["total_variation", "brier", "coverage"])
+    return rows.groupby(["metric", "source"])["estimate"].agg(["mean", "min", "max"])
 
 
 def speed(reference, repeats):
@@ -124,16 +142,16 @@ def speed(reference, repeats):
         ppi_mean_ci(y[seen], f[seen], f[rest], alpha=0.05, w=w[seen], w_unlabeled=w[rest])
         classical_mean_ci(y[seen], w=w[seen], alpha=0.05)
     ours, theirs = middle - start, time.perf_counter() - middle
-    print(f"{repeats} subsamples: silicon {ours:.2f} s, ppi-python {theirs:.2f} s, ratio {theirs / ours:.1f}")
+    return pd.Series({"subsamples": repeats, "silicon (s)": ours, "ppi-python (s)": theirs, "ratio": theirs / ours})
 
 
 if __name__ == "__main__":
     parts = {each.__name__: each for each in (audit, population, interview, speed)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=", ".join(parts))
-    parser.add_argument("--reference", type=Path, default=Path(__file__).parents[2] / "shared" / "reference")
+    parser.add_argument("--reference", type=Path, default=Path(__file__).resolve().parents[2] / "shared" / "reference")
     parser.add_argument("--repeats", type=int, default=2000)
     given = parser.parse_args()
     for name in given.parts or parts:
         print(f"\n{name}: {parts[name].__doc__.splitlines()[0]}")
-        parts[name](given.reference, given.repeats)
+        print(parts[name](given.reference, given.repeats).round(4).to_string())

@@ -49,7 +49,7 @@ def correct(influence: np.ndarray, predictors: np.ndarray, weights: np.ndarray) 
 
     `influence` has weighted mean 0 in the subsample, and `predictors` has it in the whole survey. The weight, one
     for all the statistics so that shares still add up, is the one with the least jackknife variance. At 1 the result
-    is that of R's `calibrate(twophase(...), phase = 2)`. A member with a weight of zero is not in the subsample.
+    is that of R's `calibrate` to the survey's totals. A member with a weight of zero is not in the subsample.
 
     >>> predictors = standardised(np.array([[0.0], [0], [1], [1], [1], [1], [1], [1]]), np.ones(8, bool), np.ones(8))
     >>> mean, influence = mean_influence(np.array([[0.0], [0], [1], [1]]), np.ones(4, bool), np.ones(4))
@@ -118,21 +118,3 @@ def share_bounds(share: np.ndarray, error: np.ndarray, df: np.ndarray, size: np.
     n = np.where(spread > 1e-11, np.fmin(ratio(spread, error**2), size), size)
     low, high = betaincinv(n * inside, n - n * inside + 1, 0.025), betaincinv(n * inside + 1, n - n * inside, 0.975)
     return np.where(np.minimum(inside, 1 - inside) * size < RARE, np.array([low, high]), usual)
-
-
-def fit_with_influence(
-    design: np.ndarray, outcome: np.ndarray, weights: np.ndarray, logistic: bool, offset: np.ndarray | float = 0.0
-) -> tuple[np.ndarray, np.ndarray]:
-    """Weighted linear or logistic coefficients, and each row's influence on them. NaN where they are not defined."""
-    part, coefficients = weights / weights.sum(), np.zeros(design.shape[1])
-    if np.linalg.matrix_rank(design[weights > 0]) == design.shape[1]:
-        for _ in range(25):
-            fitted = expit(design @ coefficients + offset) if logistic else design @ coefficients + offset
-            curvature = fitted * (1 - fitted) if logistic else 1
-            solved = design @ np.linalg.pinv(design.T @ (design * (part * curvature)[:, None]), hermitian=True)
-            influence = solved * (outcome - fitted)[:, None]
-            step = part @ influence
-            if np.abs(design @ step).max() < 1e-9 * max(np.abs(fitted).max(), 1):
-                return coefficients, influence
-            coefficients = coefficients + step / (max(np.abs(design @ step).max() / 5, 1) if logistic else 1)
-    return np.full(design.shape[1], np.nan), np.full(design.shape, np.nan)

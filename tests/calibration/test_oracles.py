@@ -27,7 +27,7 @@ def test_weighted_estimates_match_r(long):
     options = {"sample": "asked", "by": "region", "weight": "weight", "strata": "stratum", "psu": "psu"}
     formulas = [f"{outcome} ~ age + region" for outcome in ("warmth", "approve")]
     result = silicon.Result.merge(
-        [silicon.calibrate(R / "human.csv", synthetic, formula=f, **options) for f in formulas]
+        [silicon.calibrate(R / "human.csv", synthetic, regression=f, **options) for f in formulas]
     )
     expected = pd.read_csv(R / "expected.csv", dtype=dict.fromkeys(KEY, str), keep_default_na=False)
     both = expected.merge(result.estimates, on=KEY, suffixes=("_r", ""))
@@ -60,7 +60,7 @@ def test_unweighted_estimates_match_ppi_python(unweighted, one, item, formula, t
     import ppi_py
 
     human, synthetic = unweighted
-    result = silicon.calibrate(human, synthetic, sample="asked", items=item, formula=formula)
+    result = silicon.calibrate(human, synthetic, sample="asked", items=item, regression=formula)
     seen, rest = human[human["asked"]], human[~human["asked"]]
     y, f, others = seen[truth].to_numpy(), seen[guess].to_numpy(), rest[guess].to_numpy()
     x, x_others = (np.column_stack([np.ones(len(each)), each["x"]]) for each in (seen, rest))

@@ -89,7 +89,7 @@ def test_several_draws_are_scaled(poll, one):
 
 
 def test_a_saved_calibration_gives_the_same_answers_labelled_as_unvalidated(poll, files, silicon_cli, tmp_path):
-    human, synthetic = poll
+    human, _ = poll
     first = silicon.calibrate(*files, sample="asked", out=tmp_path / "first", report=False)
     human[["id"]].to_csv(tmp_path / "later.csv", index=False)
     arguments = ["--calibration", tmp_path / "first/calibration.json", "--out", tmp_path / "later"]

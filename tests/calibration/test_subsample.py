@@ -34,7 +34,7 @@ def test_answers_outside_the_subsample_change_nothing(poll, tmp_path, outside, b
             "words": random.choice(["Green", "refused"], n),
         }
         changed[item] = changed[item].where(human["asked"], others[outside])
-    options = {"by": by, "formula": f"vote ~ age + {by}", "report": False}
+    options = {"by": by, "regression": f"vote ~ age + {by}", "report": False}
     before, after = (
         fit(each, synthetic, out=tmp_path / name, **options) for name, each in (("a", human), ("b", changed))
     )
@@ -86,7 +86,7 @@ def test_an_unclear_sample_column_is_refused(poll, marks, message):
 )
 def test_a_subsample_that_cannot_support_an_estimate_says_why(poll, tmp_path, change, reason):
     human, synthetic = poll
-    result = fit(change(human), synthetic, items="vote", formula="vote=1 ~ age", out=tmp_path)
+    result = fit(change(human), synthetic, items="vote", regression="vote=1 ~ age", out=tmp_path)
     rows = result.select(source=["corrected", "human", "calibrated"])
     assert set(rows["metric"]) >= {"share", "coefficient"}
     assert rows[["estimate", "std_error", "conf_low"]].isna().all(axis=None)
@@ -124,7 +124,7 @@ def test_people_with_an_unusable_answer_stay_in(poll, one):
 
 def test_a_model_with_no_usable_answer_gives_the_subsample_alone(poll, one, tmp_path):
     human, synthetic = poll
-    result = fit(human, synthetic.assign(status="refused"), formula="warmth ~ age", out=tmp_path)
+    result = fit(human, synthetic.assign(status="refused"), regression="warmth ~ age", out=tmp_path)
     corrected, alone = (
         result.select(source=each, metric=["share", "mean", "coefficient"]) for each in ("corrected", "human")
     )
@@ -143,7 +143,8 @@ def test_with_everybody_asked_the_estimate_is_the_surveys(poll, one):
 def test_an_ordered_item_gets_a_mean_along_its_scale(poll, one, tmp_path):
     human, synthetic = poll
     (tmp_path / "poll.toml").write_text(
-        '[items.party]\ncolumn = "party"\nkind = "ordered"\nscale = ["3", "1"]\noptions = {1 = "A", 2 = "Other", 3 = "B"}'
+        '[items.party]\ncolumn = "party"\nkind = "ordered"\n'
+        'scale = ["3", "1"]\noptions = {1 = "A", 2 = "Other", 3 = "B"}'
     )
     result, seen = fit(human, synthetic, items="party", instrument=tmp_path / "poll.toml"), human[human["asked"]]
     seen = seen[seen["party"] != 2]
@@ -158,7 +159,7 @@ def test_an_ordered_item_gets_a_mean_along_its_scale(poll, one, tmp_path):
 def test_row_order_and_weight_scale_do_not_matter(poll):
     human, synthetic = poll
     other = human.assign(weight=human["weight"] * 1000).sample(frac=1, random_state=0)
-    first, second = (fit(each, synthetic, by="region", formula="vote ~ age") for each in (human, other))
+    first, second = (fit(each, synthetic, by="region", regression="vote ~ age") for each in (human, other))
     pd.testing.assert_frame_equal(first.estimates, second.estimates, atol=1e-4, rtol=1e-4)
 
 

@@ -3,13 +3,11 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import Any, Unpack
+from typing import Any, Literal, Unpack
 
-import pandas as pd
-
+from silicon.analysis.calibrated import Calibrated
 from silicon.analysis.state import State, beside, names
-from silicon.analysis.steps.compare import new_result, read_both
+from silicon.analysis.steps.compare import Names, _in_order, new_result, read_both, replicates_of
 from silicon.definitions import Schema, read_toml
 from silicon.errors import InputError, preview, unknown
 from silicon.evaluate.calibration.maps import Calibration, read_calibration
@@ -19,38 +17,14 @@ from silicon.evaluate.calibration.table import long_table
 from silicon.evaluate.calibration.targets import read_targets, resolved, target_items
 from silicon.evaluate.calibration.views import blinded, unasked, with_unasked
 from silicon.evaluate.comparison import same_options, subgroups
+from silicon.evaluate.regression import Formula
 from silicon.report import Result
-from silicon.spreadsheet import guard
-from silicon.stats.replicates import jackknife
 from silicon.survey import Answers, Data, Design, Source, Survey, SurveyOptions, read_survey
 from silicon.survey.instrument import ItemDefinition
-from silicon.survey.synthetic import read_manifest
+from silicon.survey.synthetic import human_answers, read_manifest
+from silicon.survey.synthetic_runs import read_examples
 
 MOST_REPEATS = 20_000
-
-
-@dataclass(frozen=True, repr=False)
-class Calibrated(Result):
-    """A result with the calibrated answers, as in calibrated.csv, and the fitted calibration, where there are any."""
-
-    calibrated: pd.DataFrame | None = None
-    calibration: Calibration | None = None
-
-    def save(self, folder: str | os.PathLike[str], *arguments: Any, **options: Any) -> "Calibrated":
-        """Write calibrated.csv and calibration.json beside the estimates and the report."""
-        path = super().save(folder, *arguments, **options).path
-        self.save_answers(Path(folder))
-        return replace(self, path=path)
-
-    def save_answers(self, folder: Path) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
-        if self.calibrated is not None:
-            texts = {
-                name: self.calibrated[name].astype("category").map(guard) for name in ("id", "item", "option", "status")
-            }
-            self.calibrated.assign(**texts).to_csv(folder / "calibrated.csv", index=False, float_format="%.8g")
-        if self.calibration:
-            (folder / "calibration.json").write_text(self.calibration.model_dump_json(indent=1), encoding="utf-8")
 
 
 def calibrate(
@@ -61,14 +35,18 @@ def calibrate(
     audit: int | None = None,
     targets: Data | None = None,
     calibration: str | os.PathLike[str] | Calibration | None = None,
-    items: str | Sequence[str] | None = None,
-    by: str | Sequence[str] | None = None,
+    items: Names = None,
+    by: Names = None,
+    ordered: Names = None,
+    regression: Names = None,
     source: str | None = None,
     repeats: int = 1000,
     margin: float = 0.05,
     seed: int = 0,
     out: str | os.PathLike[str] | None = None,
     report: bool = True,
+    figures: Literal["svg", "pdf", "png"] = "svg",
+    latex: bool = False,
     **options: Unpack[SurveyOptions],
 ) -> Calibrated:
     """Calibrate synthetic answers in one of four ways, and write the results to `out` if it is given.
@@ -82,10 +60,13 @@ def calibrate(
         raise InputError(
             f"--repeats is from 2 to {MOST_REPEATS:,}, --margin is a share such as 0.03, and --seed is 0 or more."
         )
-    options["id"] = options.get("id") or read_manifest(synthetic).get("data", {}).get("id")
-    job = _Job(read_survey(human, **options), synthetic, source, names(items), names(by))
+    if regression and sample is None:
+        raise InputError("--regression goes with --sample, whose human answers correct it.")
+    is_run = read_manifest(synthetic) and not isinstance(human, Survey)  # which records how to read the survey
+    survey = read_both(human, [synthetic], names(items), options)[0] if is_run else read_survey(human, **options)
+    job = _Job(survey, synthetic, source, names(items), names(by), names(ordered))
     if sample is not None:
-        result = _from_sample(job, sample)
+        result = _from_sample(job, sample, [regression] if isinstance(regression, str) else regression or [])
     elif targets is not None:
         result = _to_targets(job, targets)
     elif calibration is not None:
@@ -97,7 +78,7 @@ def calibrate(
         result = job.result(
             "How well a human subsample would do", mode="audit", n=audit, repeats=repeats, margin=margin
         )
-    return result.save(out, report=report) if out else result
+    return result.save(out, report=report, figures=figures, latex=latex) if out else result
 
 
 @dataclass
@@ -107,6 +88,7 @@ class _Job:
     condition: str | None
     items: list[str]
     by: list[str]
+    ordered: list[str]
     notes: list[str] = field(default_factory=list)
     source: Source = field(init=False)
     design: Design = field(init=False)
@@ -117,22 +99,21 @@ class _Job:
         """The study of the answers in `seen`. `also` are further variables that it uses."""
         self.seen, self.source = seen, self._one(read_both(seen, [self.data], self.items, {})[1])
         humans = [
-            each for each in seen.answers(self.source.answers) if each.item.kind != "text" and each.item.name != skip
+            each for each in human_answers(seen, [self.source]) if each.item.kind != "text" and each.item.name != skip
         ]
         if not humans:
             raise InputError("These answers are all free text, which `calibrate` cannot use.")
         aligned = {each.item.name: same_options(each, [self.source]) for each in humans}
-        items = {name: (each["human"], each["synthetic"]) for name, each in aligned.items()}
-        self.design = self.survey.design([*items, *self.by, *also])
-        replicates = jackknife(self.design.weights, seen.ids, self.design.strata, self.design.psus)
-        self.study = Study(items, [], replicates, seen.ids)
+        items = {name: (self._scaled(each["human"]), self._scaled(each["synthetic"])) for name, each in aligned.items()}
+        self.design = self.survey.design([*filter(seen.find, items), *self.by, *also])
+        self.study = Study(items, [], replicates_of(self.design, self.survey), seen.ids)
         self.study.by = self.variables(self.by)
         self.study.diagnose()
         return self.study
 
     def variables(self, wanted: Sequence[str]) -> list[Answers]:
         """Background variables are known for everybody; one that is also an item, only where its answers are seen."""
-        return [self.seen[name] if self.is_item(name) else self.survey[name] for name in wanted]
+        return [self._scaled((self.seen if self.is_item(name) else self.survey)[name]) for name in wanted]
 
     def is_item(self, name: str) -> bool:
         return any(human.item.columns & self.seen[name].item.columns for human, _ in self.study.items.values())
@@ -144,7 +125,11 @@ class _Job:
         base.about["calibration"] = about | {"items": list(study.items), "of": study.groups[""].n}
         base.notes.extend(self.notes)
         table = long_table(study.calibrated, study.ids, label) if study.calibrated else None
-        return Calibrated(base.estimates, base.variables, base.about, base.notes, title=title, calibrated=table)
+        examples = read_examples(self.data)
+        return Calibrated(base.estimates, base.variables, base.about, base.notes, examples, title, calibrated=table)
+
+    def _scaled(self, answers: Answers) -> Answers:
+        return _in_order(answers, [self.survey.require(name) for name in self.ordered])
 
     def _one(self, sources: list[Source]) -> Source:
         known = [each.name for each in sources]
@@ -155,23 +140,34 @@ class _Job:
         return replace(sources[known.index(self.condition or "") if len(sources) > 1 else 0], name="synthetic")
 
 
-def _from_sample(job: _Job, column: str) -> Calibrated:
+def _from_sample(job: _Job, column: str, regressions: Sequence[str]) -> Calibrated:
     survey, sampled = job.survey, marked(job.survey, column)
-    study = job.read(blinded(survey, sampled), skip=survey.table.require(column))
-    if asked := [name for name in job.by if job.is_item(name)]:
+    formulas = list(dict.fromkeys(Formula.parse(text, survey.require) for text in regressions))
+    predictors = list(dict.fromkeys(name for formula in formulas for name in formula.predictors))
+    study = job.read(blinded(survey, sampled), predictors, skip=survey.table.require(column))
+    if strays := [each.outcome for each in formulas if each.outcome not in study.items]:
+        raise InputError(f"A regression's outcome must be one of the items ({preview(study.items)}), not {strays[0]}.")
+    used = list(dict.fromkeys(map(survey.require, [*job.by, *predictors])))
+    if asked := [name for name in used if job.is_item(name)]:
         job.notes.append(
-            f"{preview(asked)} is also an item, so only the subsample's groups are used and the model adds nothing "
-            "within them. If it is known for everybody, leave it out of --items."
+            f"{preview(asked)} is also an item, so it is used for the subsample only, and the model adds nothing to "
+            "the groups or regressions that need it. If it is known for everybody, leave it out of --items."
         )
     if (unweighted := int((sampled & ~study.groups[""].mask).sum())) > 0:
         job.notes.append(f"{unweighted:,} people in the subsample have a weight of zero and were left out.")
     told = [name for name in job.source.condition.get("given", []) if survey.find(name)]
-    background = job.variables([name for name in dict.fromkeys([*job.by, *told]) if not job.is_item(name)])
-    balanced = study.correct(sampled, background)
-    maps = study.recalibrate(sampled, dict(zip(study.items, survey.answers(study.items), strict=True)))
+    background = job.variables([name for name in dict.fromkeys([*used, *told]) if not job.is_item(name)])
+    balanced = study.correct(
+        sampled, background, formulas, dict(zip(predictors, job.variables(predictors), strict=True))
+    )
+    maps = study.recalibrate(sampled, {each.item.name: each for each in human_answers(survey, [job.source])})
     n = int((sampled & study.groups[""].mask).sum())
     result = job.result(
-        "Estimates corrected with a human subsample", also=background, mode="sample", n=n, balanced=balanced
+        "Estimates corrected with a human subsample",
+        also=[*background, *job.variables(used)],
+        mode="sample",
+        n=n,
+        balanced=balanced,
     )
     fitted_on = {"file": survey.table.name, "subsample": n, "model": job.source.condition.get("model")}
     return replace(result, calibration=Calibration(fitted_on=fitted_on, items=maps))
@@ -222,6 +218,8 @@ class Settings(Schema):
     calibration: str | None = None
     items: list[str] = []
     by: list[str] = []
+    ordered: list[str] = []
+    regression: list[str] = []
     source: str | None = None
     repeats: int = 1000
     margin: float = 0.05

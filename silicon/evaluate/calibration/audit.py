@@ -12,7 +12,7 @@ from silicon.evaluate.calibration.maps import applied, fit_map, obstacle, with_v
 from silicon.evaluate.calibration.subsample import FEWEST
 from silicon.evaluate.estimates import Estimates
 from silicon.stats.correction import doubted, subsampling_error
-from silicon.stats.replicates import Domain, ratio
+from silicon.stats.replicates import Domain, ratio, seeded_order
 from silicon.survey import Answers
 
 REFITS = 200  # subsamples on which a recalibration is fitted too, which is the slow part
@@ -24,7 +24,7 @@ Z = ndtri(0.975)
 
 def draw_subsamples(everybody: Domain, ids: np.ndarray, n: int, repeats: int, seed: int) -> np.ndarray:
     """A row of respondents per subsample, drawn in the order of the ids so that the file's order does not matter."""
-    rows, random = everybody.rows[np.argsort(ids[everybody.rows].astype(str))], np.random.default_rng(seed)
+    rows, random = everybody.rows[seeded_order(ids[everybody.rows])], np.random.default_rng(seed)
     return np.array([random.choice(rows, n, replace=False) for _ in range(repeats)])
 
 

@@ -59,8 +59,9 @@ def add_corrected(
         names = [name for name in groups if name.partition("=")[0] == variable]
         pairs = combinations(names, 2) if len(names) <= MOST_PAIRED else ((names[0], name) for name in names[1:])
         for base, name in pairs:
-            key: dict[str, Any] = {"item": estimand.item, "group": name, "term": base}
-            keys, metric = [key | {"option": each} for each in estimand.options], f"{estimand.metric}_contrast"
+            key = {"item": estimand.item, "group": name, "term": base}
+            keys: list[dict[str, Any]] = [key | {"option": each} for each in estimand.options]
+            metric = f"{estimand.metric}_contrast"
             limits = (-1.0, 1.0) if estimand.metric == "share" else (-np.inf, np.inf)
             first, second = found[name], found[base]
             gap = TwoPhase(
@@ -75,7 +76,7 @@ def add_corrected(
                 put_rows(out, source, metric, gap, error, bounds, keys, caveat)
             both = groups[""].replicates.domain(raw[name][0].mask | raw[base][0].mask)
             for each, values in zip(keys, (raw[name][1] - raw[base][1]).T, strict=True):
-                out.add("synthetic", metric, values, both, bounds=limits, proportion=False, **each)
+                out.add("synthetic", metric, values, both, bounds=limits, **each)
 
 
 def add_raw(out: Estimates, estimand: Estimand, name: str, domain: Domain) -> None:

@@ -8,8 +8,8 @@ from scipy.special import logit
 from silicon.evaluate.calibration.estimands import measure
 from silicon.evaluate.calibration.subsample import among, shortfall
 from silicon.evaluate.estimates import SIGNED, Estimates
+from silicon.evaluate.regression import _fit
 from silicon.stats.calibration import FLOOR, brier_parts, correlation_moments, isotonic_bins, pooled_correlation
-from silicon.stats.correction import fit_with_influence
 from silicon.stats.replicates import Domain
 from silicon.survey import Answers
 
@@ -53,24 +53,17 @@ def add_diagnosis(out: Estimates, human: Answers, synthetic: Answers, group: str
 def _add_line(
     out: Estimates, chose: np.ndarray, probability: np.ndarray, synthetic: Answers, domain: Domain, key: dict[str, Any]
 ) -> None:
-    """Cox's calibration slope, and the intercept with the slope held at 1. For options both are on the logit scale."""
-    logistic, rows = synthetic.item.categorical, domain.rows
+    """Cox's calibration line: the regression of the answers on the predictions, for options on the logit scale."""
+    logistic = synthetic.item.categorical
+    edge = 0.5 / (synthetic.draws + 1) if synthetic.draws.any() else FLOOR
+    x = logit(probability.clip(edge, 1 - edge)) if logistic else probability
     if logistic and synthetic.draws.max() == 1:
-        for metric in "calibration_intercept", "calibration_slope":
-            out.put("synthetic", metric, np.nan, domain.n, note="a single drawn answer has no log-odds", **key)
-        return
-    edge = 0.5 / (synthetic.draws[rows] + 1) if synthetic.draws.any() else FLOOR
-    x = logit(probability[rows].clip(edge, 1 - edge)) if logistic else probability[rows]
-    ones, weights = np.ones((len(rows), 1)), domain.replicates.weights[rows]
-    fits = {
-        "calibration_intercept": fit_with_influence(ones, chose[rows], weights, logistic, x),
-        "calibration_slope": fit_with_influence(np.column_stack([ones, x]), chose[rows], weights, logistic),
-    }
-    for metric, (coefficients, influence) in fits.items():
-        parts = np.zeros(len(chose))
-        parts[rows] = influence[:, -1]
+        line, undefined = np.full((len(domain.total), 2), np.nan), "a single drawn answer has no log-odds"
+    else:
+        line = _fit(np.column_stack([np.ones(len(x)), x]), chose, domain, logistic)
         undefined = "the predictions do not vary, or separate the answers perfectly"
-        out.add("synthetic", metric, coefficients[-1] + domain.means(parts), domain, undefined=undefined, **key)
+    for metric, values in zip(("calibration_intercept", "calibration_slope"), line.T, strict=True):
+        out.add("synthetic", metric, values, domain, undefined=undefined, **key)
 
 
 def _add_curve(
@@ -84,8 +77,8 @@ def _add_curve(
     for position, each in enumerate(np.unique(bins[domain.rows]), 1):
         members = among(domain, bins == each)
         means = members.means(np.column_stack([chose, probability]))
-        out.add("synthetic", "observed", means[:, 0], members, proportion=shares, term=f"bin {position}", **key)
-        out.put("synthetic", "predicted", means[0, 1], members.n, term=f"bin {position}", **key)
+        out.add("synthetic", "bin_observed", means[:, 0], members, proportion=shares, term=f"bin {position}", **key)
+        out.put("synthetic", "bin_predicted", means[0, 1], members.n, term=f"bin {position}", **key)
 
 
 def _brier_parts(chose: np.ndarray, probability: np.ndarray, domain: Domain) -> np.ndarray:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtrit
 
-from silicon.evaluate.marginals import expected_number
+from silicon.evaluate.estimates import ANY
+from silicon.evaluate.scales import has_order, moments, positions
 from silicon.stats.correction import Correction, correct, effective_size, mean_influence, share_bounds, standardised
 from silicon.stats.replicates import Domain, ratio
 from silicon.survey import Answers
@@ -62,26 +63,21 @@ class Estimated:
 
 
 def estimands(human: Answers, synthetic: Answers) -> list[Estimand]:
-    item = human.item
-    limits = {"share": (0.0, 1.0), "mean": (1, len(item.scale)) if item.scale else item.limits or (-np.inf, np.inf)}
-    options = {"share": list(item.options), "mean": [""]}
-    metrics = ["share"] * item.categorical + ["mean"] * bool(item.scale or not item.categorical)
-    return [
-        Estimand(item.name, each, options[each], limits[each], measure(human, each), measure(synthetic, each))
-        for each in metrics
-    ]
+    item, found = human.item, []
+    if item.categorical:
+        found.append(Estimand(item.name, "share", list(item.options), (0, 1), measure(human), measure(synthetic)))
+    if has_order(item):
+        ends = (np.nanmin(positions(item)), np.nanmax(positions(item))) if item.categorical else item.limits
+        found.append(Estimand(item.name, "mean", [""], ends or ANY, measure(human, "mean"), measure(synthetic, "mean")))
+    return found
 
 
 def measure(answers: Answers, metric: str = "") -> Measure:
     """The answers as shares or as a number; by default, as whichever they are."""
-    item = answers.item
-    if not item.categorical:
-        return Measure(expected_number(answers)[:, None], answers.valid)
-    if metric != "mean":
+    if answers.item.categorical and metric != "mean":
         return Measure(answers.values, answers.valid)
-    position = np.array([item.scale.index(code) + 1 if code in item.scale else 0 for code in item.options])
-    on_scale = answers.values @ (position > 0)
-    return Measure(np.nan_to_num(ratio(answers.values @ position, on_scale))[:, None], on_scale > 0)
+    on_scale, total, _ = moments(answers).T
+    return Measure(np.nan_to_num(ratio(total, on_scale))[:, None], on_scale > 0)
 
 
 def t_bounds(value: np.ndarray, error: np.ndarray, df: np.ndarray | float) -> np.ndarray:

@@ -13,6 +13,7 @@ from silicon.errors import InputError, existing, preview
 from silicon.evaluate.calibration.estimands import measure
 from silicon.evaluate.calibration.subsample import shortfall
 from silicon.stats.calibration import fit_confusion, fit_line, fit_scaling, scaled
+from silicon.stats.replicates import seeded_order
 from silicon.survey import Answers
 from silicon.survey.answers import Kind
 
@@ -108,7 +109,7 @@ def cross_fitted(
     fitted, truth = fit_map(human, synthetic, weights, rows), measure(human).values
     calibrated, usable = applied(fitted, synthetic), np.flatnonzero(synthetic.valid)
     marginal = with_values(synthetic, usable, np.average(truth[rows], axis=0, weights=weights[rows])[None])
-    dealt = np.random.default_rng(0).permutation(rows[np.argsort(ids[rows].astype(str))])
+    dealt = rows[seeded_order(ids[rows])]
     for fold in np.array_split(dealt, FOLDS):
         others = np.setdiff1d(rows, fold)
         calibrated.values[fold] = mapped(fit_map(human, synthetic, weights, others), synthetic, fold)

@@ -8,6 +8,7 @@ import numpy as np
 
 from silicon.errors import InputError
 from silicon.evaluate.calibration.audit import add_audit, draw_subsamples
+from silicon.evaluate.calibration.coefficients import add_coefficients
 from silicon.evaluate.calibration.corrected import add_corrected, add_raw
 from silicon.evaluate.calibration.diagnosis import add_diagnosis
 from silicon.evaluate.calibration.estimands import estimands, measure
@@ -17,6 +18,7 @@ from silicon.evaluate.calibration.subsample import FEWEST, add_balance, among
 from silicon.evaluate.calibration.targets import Target, shifted
 from silicon.evaluate.comparison import same_options, subgroups
 from silicon.evaluate.estimates import Estimates
+from silicon.evaluate.regression import Formula
 from silicon.stats.replicates import Domain, Replicates
 from silicon.survey import ABSENT, Answers, Source
 
@@ -45,15 +47,25 @@ class Study:
             for name, domain in self.groups.items():
                 add_diagnosis(self.out, human, synthetic, name, among(domain, human.valid & synthetic.valid))
 
-    def correct(self, sampled: np.ndarray, background: Sequence[Answers]) -> bool:
+    def correct(
+        self,
+        sampled: np.ndarray,
+        background: Sequence[Answers],
+        formulas: Sequence[Formula],
+        predictors: Mapping[str, Answers],
+    ) -> bool:
         """Check the subsample's balance and add the corrected estimates. Gives whether it looks random."""
         traits = {("", "weight"): self.replicates.weights}
         traits |= {(each.item.name, "background"): _trait(each) for each in background}
         traits |= {(name, "synthetic answer"): _trait(synthetic) for name, (_, synthetic) in self.items.items()}
-        caveat = "" if add_balance(self.out, traits, self.replicates, sampled) else NOT_RANDOM
+        caveat = "" if add_balance(self.out, traits, self.replicates, sampled, self.ids) else NOT_RANDOM
         for human, synthetic in self.items.values():
             for estimand in estimands(human, synthetic):
                 add_corrected(self.out, estimand, self.groups, sampled, caveat)
+        for formula in formulas:
+            add_coefficients(
+                self.out, formula, self.items[formula.outcome], predictors, self.groups[""], sampled, caveat
+            )
         return not caveat
 
     def recalibrate(self, sampled: np.ndarray, everybody: Mapping[str, Answers]) -> dict[str, Map]:

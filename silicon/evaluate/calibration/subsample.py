@@ -9,7 +9,7 @@ from scipy import sparse
 
 from silicon.errors import InputError, preview
 from silicon.evaluate.estimates import Estimates
-from silicon.stats.replicates import Domain, Replicates
+from silicon.stats.replicates import Domain, Replicates, seeded_order
 from silicon.survey import Survey
 
 FEWEST = 20  # human answers behind an estimate or a fit
@@ -57,19 +57,24 @@ def shortfall(n: int, varies: bool) -> str:
     if n == 0:
         return "the subsample has no answers from these respondents"
     if n < FEWEST:
-        return f"the subsample is too small: {n} answers, where {FEWEST} are needed"
+        return f"the subsample is too small: {n} answer{'s' * (n > 1)}, where {FEWEST} are needed"
     return "" if varies else "the subsample holds one answer only"
 
 
 def add_balance(
-    out: Estimates, traits: Mapping[tuple[str, str], np.ndarray], replicates: Replicates, sampled: np.ndarray
+    out: Estimates,
+    traits: Mapping[tuple[str, str], np.ndarray],
+    replicates: Replicates,
+    sampled: np.ndarray,
+    ids: np.ndarray,
 ) -> bool:
     """Set the subsample's weighted means against everybody's, and say whether it could be a random draw.
 
     `traits` maps (item, kind of trait) to columns known for everybody. The test sets the largest gap against those of
     seeded random subsamples, so it allows for the number of traits and for rare ones.
     """
-    rows = np.flatnonzero(replicates.weights > 0)
+    rows = seeded_order(ids)
+    rows = rows[replicates.weights[rows] > 0]
     weights, chosen = replicates.weights[rows], np.flatnonzero(sampled[rows])
     if not 0 < len(chosen) < len(rows):
         return True

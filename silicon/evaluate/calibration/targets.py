@@ -31,7 +31,7 @@ class Target:
 
 
 def read_targets(data: Data) -> list[Target]:
-    """The rows of a targets table as typed. Shares may be 0.48 or 48%, or 48 where a set adds up to 100."""
+    """The rows of a targets table as typed. Shares may be 0.48 or 48%, or 48 if they are all like that."""
     table = open_table(data)
     names = [table.require(name, "column") for name in ("item", "option", "share")]
     if strays := [name for name in table.labels if name.casefold() in ("by", "subgroup", "groups", "variable")]:
@@ -51,7 +51,7 @@ def read_targets(data: Data) -> list[Target]:
         bare.append(not text.endswith("%"))
     if not targets:
         raise InputError(f"{table.name} has no targets; give a row for each item, option and share.")
-    if all(bare) and any(abs(sum(each.share for each in rows) / 100 - 1) < ROUNDING for rows in _sets(targets)):
+    if all(bare) and all(max(each.share for each in rows) >= 2 for rows in _sets(targets)):
         return [replace(each, share=each.share / 100) for each in targets]
     return targets
 
@@ -126,7 +126,7 @@ def _code(item: Item, text: str, target: Target) -> str:
 def _sets(targets: Sequence[Target]) -> list[list[Target]]:
     sets: dict[tuple[str, str], list[Target]] = {}
     for each in targets:
-        sets.setdefault((each.item, each.group), []).append(each)
+        sets.setdefault((each.item.casefold(), each.group.casefold()), []).append(each)
     return list(sets.values())
 
 

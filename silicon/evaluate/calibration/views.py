@@ -12,10 +12,13 @@ from silicon.survey.instrument import ItemDefinition
 
 def blinded(survey: Survey, allowed: np.ndarray) -> Survey:
     """The survey as if the others' cells were blank, so that not even an item's kind or options come from them."""
+    design = survey.design([]).variables.values()
+
+    def blind(column: Column) -> Column:
+        return replace(column, codes=factorize(np.where(allowed, np.asarray(column.codes), "")))
 
     def fetch(names: list[str]) -> list[Column]:
-        columns = survey.table.read(names)
-        return [replace(each, codes=factorize(np.where(allowed, np.asarray(each.codes), ""))) for each in columns]
+        return [each if each.name in design else blind(each) for each in survey.table.read(names)]
 
     return replace(survey, table=replace(survey.table, fetch=fetch, _columns={}), _answers={})
 

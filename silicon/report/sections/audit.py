@@ -6,9 +6,18 @@ from typing import Any
 import pandas as pd
 
 from silicon.report.blocks import Figure, Section, Table
-from silicon.report.plots import COLOURS
+from silicon.report.plots import COLOURS, INK, RULE
 from silicon.report.result import Result
-from silicon.report.sections.calibration_methods import MOST_FINDINGS, NAMES, figure, group_label, mode, statistic_label
+from silicon.report.sections.calibration_methods import (
+    MOST_FINDINGS,
+    NAMES,
+    figure,
+    group_label,
+    mode,
+    per_item,
+    statistic_label,
+)
+from silicon.report.words import answer, title
 
 ORDER = 11
 SOURCES = ["corrected", "human", "calibrated", "synthetic"]
@@ -47,7 +56,7 @@ def _findings(result: Result, rows: pd.DataFrame) -> list[str]:
     for item, same in list(needs.groupby("item", sort=False))[:MOST_FINDINGS]:
         need, start = (
             same.set_index("source")["estimate"],
-            f"{result.label(item)}: a margin of {_margin(same['term'].iloc[0])}",
+            f"{title(result, item)}: a margin of {_margin(same['term'].iloc[0])}",
         )
         findings.append(
             f"{start} is out of reach, since the whole survey's own is wider."
@@ -64,7 +73,7 @@ def _item(result: Result, item: str, record: dict[tuple[str, ...], float]) -> Se
     planned = result.select(metric=["margin_of_error", "interviews_needed"], item=item)
     blocks: list[Any] = [_record(record, {statistic_label(result, row): row for row in overall}, "Answer", "")]
     for option, rows in planned.groupby("option", sort=False):
-        what = f"the share for “{result.label(item, option)}”, the least precise" if option else "the mean"
+        what = f"the share for {answer(result, item, option)}, the least precise" if option else "the mean"
         curve, needs = (rows[rows["metric"] == metric] for metric in ("margin_of_error", "interviews_needed"))
         caption = f"The 95% margin of error of {what}, with the survey's own sampling error counted."
         blocks.append(Figure(f"planning-{item}-{option}", caption, partial(_draw, curve, bool(option)), (7.5, 2.8)))
@@ -78,7 +87,7 @@ def _item(result: Result, item: str, record: dict[tuple[str, ...], float]) -> Se
         if groups := {group_label(result, row.group): row for row in grouped.itertuples()}:
             caption = "Within groups, over the subsamples that hold 20 or more answers that are not all the same."
             blocks.append(_record(record, groups, "Group", caption))
-    return Section(result.label(item), blocks)
+    return per_item(result, item, blocks)
 
 
 def _record(record: dict[tuple[str, ...], float], truths: dict[str, Any], first: str, caption: str) -> Table:
@@ -89,7 +98,7 @@ def _record(record: dict[tuple[str, ...], float], truths: dict[str, Any], first:
             found = [
                 record.get((truth.item, truth.group, truth.option, source, each), float("nan")) for each in METRICS
             ]
-            cells = [figure(each * 100, "z.1f") if truth.option else figure(each, "z.3f") for each in found[:3]]
+            cells = [figure(each * 100, ".1f") if truth.option else figure(each, ".3f") for each in found[:3]]
             lines.append(["" if position else f"{name} ({known})", NAMES[source], *cells, figure(found[3], ".1%")])
     return Table([f"{first} (file's value)", "Method", *METRICS.values()], lines, caption, 2)
 
@@ -101,7 +110,7 @@ def _margin(term: str) -> str:
 def _draw(curve: pd.DataFrame, share: bool, canvas: Any) -> None:
     axes, sizes = canvas.subplots(), sorted(set(curve["term"].astype(int)))
     for source, name, look in (
-        ("human", "Without the model", ("#222222", "o")),
+        ("human", "Without the model", (INK, "o")),
         ("corrected", "With it", (COLOURS[0], "D")),
     ):
         rows = curve[curve["source"] == source]
@@ -113,5 +122,5 @@ def _draw(curve: pd.DataFrame, share: bool, canvas: Any) -> None:
     ]
     axes.set_xticks(ticks or sizes, [f"{size:,}" for size in ticks or sizes])
     axes.minorticks_off()
-    axes.grid(color="#e4e4e4")
+    axes.grid(color=RULE)
     axes.legend(frameon=False)

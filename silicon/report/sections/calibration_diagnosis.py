@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from silicon.errors import preview
-from silicon.report.blocks import Figure, Section, Table, interval
-from silicon.report.plots import COLOURS
+from silicon.report.blocks import Figure, Section, Table, cell
+from silicon.report.plots import COLOURS, short
 from silicon.report.result import Result
-from silicon.report.sections.calibration_methods import figure, gap, group_label, mode, statistic_label, style
+from silicon.report.sections.calibration_methods import figure, group_label, mode, per_item, statistic_label, style
+from silicon.report.words import listed, title
 
 ORDER = 14
 WEAK = 0.3  # a correlation below this explains under a tenth of the variance
@@ -38,31 +38,31 @@ def build(result: Result) -> Section | None:
     verdicts = {(row.item, row.group): _verdict(row, gaps.get((row.item, row.group))) for row in signals.itertuples()}
     findings = []
     for verdict, words in VERDICTS.items():
-        if items := [result.label(item) for (item, group), each in verdicts.items() if each == verdict and not group]:
-            findings.append(f"On {preview(items, 6)}, the model {words}.")
+        if items := [title(result, item) for (item, group), each in verdicts.items() if each == verdict and not group]:
+            findings.append(f"On {listed(items)}, the model {words}.")
     parts = result.select(metric=list(PARTS)).set_index(["item", "group", "metric"])["estimate"].to_dict()
 
-    def line(name: str, row: Any) -> list[str]:
+    def line(name: str, row: Any) -> list[Any]:
         key = (row.item, row.group)
         if key not in gaps:
             return [name, row.note, "", f"{row.n:,}", *[""] * 4]
         worst = next(gaps[key].nlargest(1, "estimate").itertuples())
-        most = f"{statistic_label(result, worst)}, by {gap(worst.estimate, bool(worst.option), '+')}"
-        split = [figure(parts.get((*key, metric), np.nan), "z.3f") for metric in PARTS]
-        return [name, verdicts[key], most, f"{row.n:,}", "" if pd.isna(row.estimate) else interval(row), *split]
+        most = f"{statistic_label(result, worst)}, {figure(worst.estimate, 'points' if worst.option else '+.2f')}"
+        split = [figure(parts.get((*key, metric), np.nan), ".3f") for metric in PARTS]
+        return [name, verdicts[key], most, f"{row.n:,}", "" if pd.isna(row.estimate) else cell(row), *split]
 
     header = ["Diagnosis", "Most over-predicted", "n", "Signal", *PARTS.values()]
     overall = signals[signals["group"] == ""]
     blocks: list[Any] = [
         LEAD,
-        Table(["Item", *header], [line(result.label(r.item), r) for r in overall.itertuples()], text_columns=3),
+        Table(["Item", *header], [line(title(result, r.item), r) for r in overall.itertuples()], text_columns=3),
     ]
     for item in (item for item in overall["item"] if (item, "") in gaps):
         groups = signals[(signals["item"] == item) & (signals["group"] != "")]
         lines = [line(group_label(result, row.group), row) for row in groups.itertuples()]
         by_group = [Table(["Group", *header], lines, text_columns=3)] if lines else []
-        blocks.append(Section(result.label(item), [*_curves(result, item), _levels(result, item), *by_group]))
-    return Section("What is wrong with the model?", blocks, findings)
+        blocks.append(per_item(result, item, [*_curves(result, item), _levels(result, item), *by_group]))
+    return Section("Diagnosis", blocks, findings)
 
 
 def _verdict(signal: Any, gaps: pd.DataFrame | None) -> str:
@@ -83,19 +83,19 @@ def _levels(result: Result, item: str) -> Table:
     rows = result.select(metric=[*metrics, *line], item=item, group="", term="")
     if rows[rows["metric"].isin(line)]["estimate"].isna().all():
         line = {}
-    lines = []
+    lines: list[list[Any]] = []
     for _, same in rows.groupby("option", sort=False):
         each = {row.metric: row for row in same.itertuples()}
-        cells = [interval(each[metric], style(each[metric])) for metric in metrics]
-        lines.append([statistic_label(result, each["observed"]), *cells, *(interval(each[metric]) for metric in line)])
+        cells = [cell(each[metric], style(each[metric])) for metric in metrics]
+        lines.append([statistic_label(result, each["observed"]), *cells, *(cell(each[metric]) for metric in line)])
     return Table(["Answer", *metrics.values(), *line.values()], lines)
 
 
 def _curves(result: Result, item: str) -> list[Figure]:
-    rows = result.select(metric=["predicted", "observed"], item=item, group="")
-    curves = dict(iter(rows[rows["term"] != ""].groupby("option", sort=False)))
+    rows = result.select(metric=["bin_predicted", "bin_observed"], item=item, group="")
+    curves = dict(iter(rows.groupby("option", sort=False)))
     shown = list(curves)[:1] if len(curves) == 2 else list(curves)[:12]
-    panels = {result.label(item, option) if option else result.label(item): curves[option] for option in shown}
+    panels = {result.label(item, option) if option else title(result, item): curves[option] for option in shown}
     columns = min(len(panels), 4)
     size = (max(1.9 * columns, 3.6), 3.2 if columns == 1 else 0.4 + 2 * -(-len(panels) // columns))
     caption = "Reliability: people grouped by their prediction. Points below the diagonal are over-predicted."
@@ -106,13 +106,16 @@ def _curves(result: Result, item: str) -> list[Figure]:
 
 def _draw(panels: dict[str, pd.DataFrame], columns: int, shares: bool, canvas: Any) -> None:
     scale, unit = (100, " (%)") if shares else (1, "")
-    for index, (title, rows) in enumerate(panels.items()):
+    for index, (name, rows) in enumerate(panels.items()):
         axes = canvas.add_subplot(-(-len(panels) // columns), columns, index + 1)
-        x, observed = rows[rows["metric"] == "predicted"]["estimate"] * scale, rows[rows["metric"] == "observed"]
+        x, observed = (
+            rows[rows["metric"] == "bin_predicted"]["estimate"] * scale,
+            rows[rows["metric"] == "bin_observed"],
+        )
         axes.vlines(x, observed["conf_low"] * scale, observed["conf_high"] * scale, color=COLOURS[0], linewidth=1)
         axes.plot(x, observed["estimate"] * scale, "o-", color=COLOURS[0], markersize=4, linewidth=1)
         axes.axline((x.iloc[0], x.iloc[0]), slope=1, color="#888888", linewidth=0.8, linestyle="--")
-        axes.set_title(title if len(title) < 26 else f"{title[:24]}…", loc="left", fontsize=9.5)
+        axes.set_title(short(name, 25), loc="left", fontsize=9.5)
         if shares:
             axes.set(xlim=(-5, 105), ylim=(-5, 105), xticks=[0, 50, 100], yticks=[0, 50, 100])
     canvas.supxlabel(f"Predicted{unit}", fontsize=9.5)

@@ -5,10 +5,11 @@ from typing import Any
 
 import pandas as pd
 
-from silicon.report.blocks import Figure, Section, Table, interval
-from silicon.report.plots import intervals
+from silicon.report.blocks import Figure, Section, Table, cell
+from silicon.report.plots import height, intervals
 from silicon.report.result import Result
 from silicon.report.sections.calibration_methods import NAMES, figure, mode, statistic_label, style
+from silicon.report.words import title
 
 ORDER = 16
 SOURCES = ["synthetic", "calibrated", "baseline:marginal"]
@@ -44,18 +45,18 @@ def build(result: Result) -> Section | None:
         )
     for (metric, term), same in rows.groupby(["metric", "term"], sort=False):
         series = {source: same[same["source"] == source] for source in SOURCES if source in set(same["source"])}
-        labels = [result.label(item) for item in series["calibrated"]["item"]]
+        labels = [title(result, item) for item in series["calibrated"]["item"]]
         caption = f"{LOSSES[metric]}, {TERMS[term]}."
         if metric == "total_variation" and len(labels) > 1:
             draw = partial(_draw, labels, series)
-            blocks.append(Figure("calibration-gains", caption, draw, (7.5, 1.2 + 0.4 * len(labels))))
-        cells = [[interval(row, ".3f") for row in each.itertuples()] for each in series.values()]
+            blocks.append(Figure("calibration-gains", caption, draw, (7.5, height(len(labels), len(series)))))
+        cells = [[cell(row, ".3f") for row in each.itertuples()] for each in series.values()]
         blocks.append(
             Table(["Item", *(NAMES[each] for each in series)], list(zip(labels, *cells, strict=True)), caption)
         )
     skipped = result.select(metric="fitted_on")
     blocks += [
-        f"{result.label(r.item)} was not calibrated: {r.note}." for r in skipped.itertuples() if pd.isna(r.estimate)
+        f"{title(result, r.item)} was not calibrated: {r.note}." for r in skipped.itertuples() if pd.isna(r.estimate)
     ]
     if way in ("targets", "saved"):
         blocks.append(_before_and_after(result))
@@ -95,7 +96,7 @@ def _before_and_after(result: Result) -> Table:
     for (item, _), same in rows.groupby(["item", "option"], sort=False):
         row, values = next(same.itertuples()), same.set_index("source")["estimate"]
         cells = [figure(values.get(source), style(row)) for source in ("synthetic", "calibrated")]
-        lines.append([result.label(item), statistic_label(result, row), *cells])
+        lines.append([title(result, item), statistic_label(result, row), *cells])
     return Table(["Item", "Answer", NAMES["synthetic"], NAMES["calibrated"]], lines, "Before and after.", 2)
 
 

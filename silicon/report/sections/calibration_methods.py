@@ -1,11 +1,13 @@
 """How a calibration was made, and the wording that its sections share."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
 
-from silicon.report.blocks import Section
+from silicon.report.blocks import Section, shown
 from silicon.report.result import Result
+from silicon.report.words import MOST_OPEN, group_name, title
 
 ORDER = 85
 NAMES = {
@@ -57,9 +59,7 @@ _PARAGRAPHS = {
 
 def build(result: Result) -> Section | None:
     about = result.about.get("calibration")
-    return about and Section(
-        "How the calibration was made", [each.format(**about) for each in _PARAGRAPHS[about["mode"]]]
-    )
+    return about and Section("Calibration method", [each.format(**about) for each in _PARAGRAPHS[about["mode"]]])
 
 
 def mode(result: Result) -> str:
@@ -68,23 +68,21 @@ def mode(result: Result) -> str:
 
 
 def group_label(result: Result, group: str) -> str:
-    variable, _, value = group.partition("=")
-    return f"{result.label(variable)}: {result.label(variable, value)}" if group else "Everybody"
+    return group_name(result, group) if group else "Everybody"
 
 
 def statistic_label(result: Result, row: Any) -> str:
     return result.label(row.item, row.option) if row.option else "Mean"
 
 
+def per_item(result: Result, item: str, blocks: Sequence[Any]) -> Section:
+    return Section(title(result, item), blocks, folded=len(result.about["calibration"]["items"]) > MOST_OPEN)
+
+
 def style(row: Any) -> str:
     return ".1%" if row.option else ".2f"
 
 
-def figure(value: float, form: str) -> str:
+def figure(value: float | None, form: str) -> str:
     """A number for a cell, which is blank if it is undefined."""
-    return "" if pd.isna(value) else f"{value:{form}}".replace("-", "−")
-
-
-def gap(value: float, share: bool, sign: str = "") -> str:
-    """A difference, in points if it is between shares."""
-    return figure(value * 100, f"{sign}.1f") + " points" if share else figure(value, f"{sign}.2f")
+    return "" if value is None or pd.isna(value) else shown(value, form)

@@ -5,8 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from silicon.report.blocks import Figure, Section, Table, interval
-from silicon.report.plots import intervals
+from silicon.report.blocks import Cell, Figure, Section, Table, cell, interval
+from silicon.report.plots import height, intervals, legend
 from silicon.report.result import Result
 from silicon.report.sections.calibration_methods import (
     MOST_FINDINGS,
@@ -14,9 +14,11 @@ from silicon.report.sections.calibration_methods import (
     figure,
     group_label,
     mode,
+    per_item,
     statistic_label,
     style,
 )
+from silicon.report.words import answer, title
 
 ORDER = 11
 SOURCES = ["human", "corrected", "synthetic"]
@@ -37,7 +39,7 @@ def build(result: Result) -> Section | None:
 
 def _findings(result: Result) -> list[str]:
     rows = result.select(metric=["share", "mean"], source="corrected", group="")
-    worth = result.select(metric="extra_interviews", group="").set_index(["item", "option"])["estimate"]
+    worth = result.select(metric="extra_interviews", group="", term="").set_index(["item", "option"])["estimate"]
     largest = (
         rows.dropna(subset="estimate").sort_values(["metric", "estimate"], ascending=False).drop_duplicates("item")
     )
@@ -45,10 +47,10 @@ def _findings(result: Result) -> list[str]:
     for row in largest.sort_index().head(MOST_FINDINGS).itertuples():
         same = result.select(metric=row.metric, item=row.item, option=row.option, group="")
         others = {each.source: each for each in same.itertuples()}
-        what = f"share for “{statistic_label(result, row)}”" if row.option else "mean"
+        what = f"share for {answer(result, row.item, row.option)}" if row.option else "mean"
         extra = worth[row.item, row.option]
         findings.append(
-            f"{result.label(row.item)}: the corrected {what} is {interval(row, style(row))}. The {row.n:,} human "
+            f"{title(result, row.item)}: the corrected {what} is {interval(row, style(row))}. The {row.n:,} human "
             f"answers alone give {interval(others['human'], style(row))}, and the raw synthetic ones "
             f"{figure(others['synthetic'].estimate, style(row)) or 'nothing'}. The model was worth "
             + (f"about {extra:,.0f} extra interviews." if extra >= 1.5 else "no extra interviews.")
@@ -61,60 +63,54 @@ def _findings(result: Result) -> list[str]:
         )
     empty = rows[rows["estimate"].isna() & ~rows["item"].isin(largest["item"])].drop_duplicates("item")
     return findings + [
-        f"{result.label(row.item)} has no estimate: {row.note}." for row in empty.head(MOST_FINDINGS).itertuples()
+        f"{title(result, row.item)} has no estimate: {row.note}." for row in empty.head(MOST_FINDINGS).itertuples()
     ]
 
 
 def _item(result: Result, item: str) -> Section:
     rows = result.select(metric=["share", "mean"], item=item, source=SOURCES)
     if rows.empty:
-        return Section(result.label(item), ["Nobody in the subsample answered this."])
+        return per_item(result, item, ["Nobody in the subsample answered this."])
     overall, grouped = rows[rows["group"] == ""], rows[rows["group"] != ""]
     drawn = overall[overall["metric"] == overall["metric"].iloc[0]]
     labels = [statistic_label(result, row) for row in drawn[drawn["source"] == "human"].itertuples()]
-    caption = result.variables[item].question or result.label(item)
+    caption = result.variables[item].question or title(result, item)
     blocks: list[Any] = [_figure(f"corrected-{item}", caption, labels, drawn), _table(result, overall, "Answer")]
     if not grouped.empty:
         # One statistic per item keeps the page readable: the mean if there is one, or else the commonest answer.
         human = overall[overall["source"] == "human"].sort_values(["metric", "estimate"], ascending=[True, False])
         shown = next(human.itertuples())
         grouped = grouped[grouped["option"] == shown.option]
-        what = f"The share for “{statistic_label(result, shown)}”" if shown.option else "The mean"
+        what = f"The share for {answer(result, item, shown.option)}" if shown.option else "The mean"
         labels = [group_label(result, group) for group in grouped["group"].unique()]
         blocks.append(_figure(f"corrected-groups-{item}", f"{what} in each group.", labels, grouped))
         blocks.append(_table(result, grouped, "Group"))
         blocks += _contrasts(result, item, shown.option)
-    return Section(result.label(item), blocks)
+    return per_item(result, item, blocks)
 
 
 def _figure(name: str, caption: str, labels: list[str], rows: pd.DataFrame) -> Figure:
-    return Figure(name, caption, partial(draw_sources, labels, rows, None), (7.5, 1.2 + 0.45 * len(labels)))
+    return Figure(name, caption, partial(draw_sources, labels, rows, None), (7.5, height(len(labels), 3)))
 
 
-def draw_sources(labels: list[str], rows: pd.DataFrame, title: str | None, canvas: Any) -> None:
+def draw_sources(labels: list[str], rows: pd.DataFrame, axis: str | None, canvas: Any) -> None:
     """The three sources' intervals. Without a title for the axis, the rows are shares or means."""
-    axes, percent = canvas.subplots(), not title and rows["metric"].iloc[0] == "share"
+    axes, percent = canvas.subplots(), not axis and rows["metric"].iloc[0] == "share"
+    # The subsample is drawn in the humans' black, and the legend then gets its fuller name.
     intervals(axes, labels, {source: rows[rows["source"] == source] for source in SOURCES}, percent)
-    axes.legend(
-        axes.get_legend_handles_labels()[0],
-        [NAMES[each] for each in SOURCES],
-        loc="lower left",
-        bbox_to_anchor=(0, 1),
-        ncols=3,
-        frameon=False,
-    )
-    axes.set_xlabel(title or ("Share of respondents (%)" if percent else "Mean"))
+    legend(axes, axes.lines[-len(SOURCES) :], [NAMES[source] for source in SOURCES])
+    axes.set_xlabel(axis or ("Share of respondents (%)" if percent else "Mean"))
 
 
 def _table(result: Result, rows: pd.DataFrame, first: str) -> Table:
-    worth = result.select(metric="extra_interviews", item=rows["item"].iloc[0]).set_index(["group", "option"])
+    worth = result.select(metric="extra_interviews", item=rows["item"].iloc[0], term="").set_index(["group", "option"])
     lines = []
     for key, same in rows.groupby(["group", "option"], sort=False):
         each = {row.source: row for row in same.itertuples()}
         human = each["human"]
         name = group_label(result, human.group) if human.group else statistic_label(result, human)
         lines.append(
-            [name, *side_by_side(each, style(human)), f"{human.n:,}", figure(worth["estimate"].get(key), "z,.0f")]
+            [name, *side_by_side(each, style(human)), f"{human.n:,}", figure(worth["estimate"].get(key), ",.0f")]
         )
     return Table([first, *HEADER, "Human answers", "Extra interviews"], lines)
 
@@ -122,10 +118,10 @@ def _table(result: Result, rows: pd.DataFrame, first: str) -> Table:
 HEADER = [NAMES[source] for source in ("corrected", "human", "synthetic")]
 
 
-def side_by_side(rows: dict[str, Any], form: str) -> list[str]:
+def side_by_side(rows: dict[str, Any], form: str) -> list[str | Cell]:
     """The cells under `HEADER`. The reason for an empty estimate is given once."""
-    alone = "" if pd.isna(rows["human"].estimate) else interval(rows["human"], form)
-    return [interval(rows["corrected"], form), alone, interval(rows["synthetic"], form)]
+    alone = "" if pd.isna(rows["human"].estimate) else cell(rows["human"], form)
+    return [cell(rows["corrected"], form), alone, cell(rows["synthetic"], form)]
 
 
 def _contrasts(result: Result, item: str, option: str) -> list[Table]:
@@ -135,6 +131,8 @@ def _contrasts(result: Result, item: str, option: str) -> list[Table]:
     lines = []
     for (group, base), same in rows[rows["term"].isin(bases)].groupby(["group", "term"], sort=False):
         each = {row.source: row for row in same.itertuples()}
-        lines.append([group_label(result, group), group_label(result, base), *side_by_side(each, style(each["human"]))])
-    caption = "Differences between groups. The other pairs and answers are in estimates.csv."
+        lines.append(
+            [group_label(result, group), group_label(result, base), *side_by_side(each, "points" if option else "+.2f")]
+        )
+    caption = f"Differences between groups{', in points' if option else ''}. The rest are in estimates.csv."
     return [Table(["Group", "Less", *HEADER], lines, caption, 2)] if lines else []

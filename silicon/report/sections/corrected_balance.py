@@ -2,6 +2,7 @@
 
 from silicon.report.blocks import Section, Table
 from silicon.report.result import Result
+from silicon.report.words import title
 
 ORDER = 10
 LEAD = (
@@ -18,7 +19,7 @@ def build(result: Result) -> Section | None:
     gaps, chance = (result.select(metric="imbalance", source=source) for source in ("subsample", "noise"))
     names = {"weight": "The survey weight", "background": "{}", "synthetic answer": "The synthetic answer to {}"}
     lines = [
-        [names[row.term].format(result.label(row.item)), f"{row.estimate:.2f}", f"{limit:.2f}"]
+        [names[row.term].format(title(result, row.item)), f"{row.estimate:.2f}", f"{limit:.2f}"]
         for row, limit in zip(gaps.itertuples(), chance["estimate"], strict=True)
     ]
     about, p_value = result.about["calibration"], test["estimate"].iloc[0]
@@ -29,4 +30,4 @@ def build(result: Result) -> Section | None:
         "so they may be biased. If it was drawn from voters only, say, keep only the voters in the file."
     )
     table = Table(["Known for everybody", "Largest gap", "Chance stays below this 95% of the time"], lines)
-    return Section("Is the subsample random?", [finding, LEAD, table], [finding])
+    return Section("Balance", [finding, LEAD, table], [finding])

@@ -1,38 +1,47 @@
 """A regression's corrected coefficients."""
 
 from functools import partial
+from typing import Any
+
+import pandas as pd
 
 from silicon.report.blocks import Figure, Section, Table
+from silicon.report.plots import height
 from silicon.report.result import Result
 from silicon.report.sections.calibration_methods import figure, group_label, mode
 from silicon.report.sections.corrected import HEADER, draw_sources, side_by_side
+from silicon.report.words import answer, title
 
 ORDER = 12
 
 
 def build(result: Result) -> Section | None:
-    rows = result.select(metric="coefficient")
-    if mode(result) != "sample" or rows.empty:
+    rows = result.select(metric=["coefficient", "extra_interviews"])
+    if mode(result) != "sample" or (rows["item2"] == "").all():
         return None
-    first, worth = rows.iloc[0], result.select(metric="extra_interviews").set_index("term")["estimate"]
-    outcome = result.label(first["item"])
-    if first["option"]:
-        lead = f"A weighted logit of answering “{result.label(first['item'], first['option'])}” to {outcome}"
-    else:
-        lead = f"A weighted linear regression of {outcome}"
+    fits = rows[rows["item2"] != ""].groupby(["item", "option", "item2"], sort=False)
+    return Section("Regression", [block for _, each in fits for block in _blocks(result, each)])
+
+
+def _blocks(result: Result, rows: pd.DataFrame) -> list[Any]:
+    item, option, right = rows[["item", "option", "item2"]].iloc[0]
+    worth = rows[rows["metric"] == "extra_interviews"].set_index("term")["estimate"]
+    rows = rows[rows["metric"] == "coefficient"]
     terms = {term: {row.source: row for row in same.itertuples()} for term, same in rows.groupby("term", sort=False)}
     labels = {term: " × ".join(_label(result, part) for part in term.split(":")) for term in terms}
+    kind = f"logit of {answer(result, item, option)} for" if option else "linear regression of"
+    n = rows[rows["source"] == "human"]["n"].max()
+    blocks: list[Any] = [f"A weighted {kind} {title(result, item)} on {right}, from {n:,} human answers."]
+    if slopes := list(terms)[1:]:
+        drawn = pd.DataFrame([row for term in slopes for row in terms[term].values()])
+        draw = partial(draw_sources, [labels[term] for term in slopes], drawn, "Coefficient")
+        size = (7.5, height(len(slopes), 3))
+        blocks.append(Figure(f"corrected-regression-{item}", "Coefficients with 95% intervals.", draw, size))
     lines = [
-        [labels[term], *side_by_side(each, ".3f"), figure(worth.get(term), "z,.0f")] for term, each in terms.items()
+        [labels[term], *side_by_side(each, ".3f"), figure(worth.get(term), ",.0f")] for term, each in terms.items()
     ]
-    slopes = list(terms)[1:]
-    draw = partial(draw_sources, [labels[term] for term in slopes], rows[rows["term"].isin(slopes)], "Coefficient")
-    plot = Figure("corrected-regression", "Coefficients with 95% intervals.", draw, (7.5, 1.2 + 0.45 * len(slopes)))
-    lead += f" on {first['item2']}, from {terms[first['term']]['human'].n:,} human answers."
-    return Section(
-        "Corrected regression", [lead, *[plot] * bool(slopes), Table(["Term", *HEADER, "Extra interviews"], lines)]
-    )
+    return [*blocks, Table(["Term", *HEADER, "Extra interviews"], lines)]
 
 
 def _label(result: Result, part: str) -> str:
-    return group_label(result, part) if "=" in part else result.label(part)
+    return group_label(result, part) if "=" in part else title(result, part)

@@ -3,6 +3,7 @@
 from silicon.report.blocks import Section, Table
 from silicon.report.result import Result
 from silicon.report.sections.calibration_methods import MOST_FINDINGS, NAMES, group_label
+from silicon.report.words import title
 
 ORDER = 11
 LEAD = (
@@ -18,10 +19,10 @@ def build(result: Result) -> Section | None:
     lines = []
     for (item, group, option), same in rows.groupby(["item", "group", "option"], sort=False):
         shares = same.set_index("source")["estimate"][["target", "synthetic", "calibrated"]]
-        names = [result.label(item), group_label(result, group), result.label(item, option)]
+        names = [title(result, item), group_label(result, group), result.label(item, option)]
         lines.append([*names, *(f"{share:.1%}" for share in shares), f"{same['n'].iloc[0]:,}"])
     moved = [
-        f"{result.label(row.item)}: meeting the targets moved {row.estimate:.1%} of the average person's probability."
+        f"{title(result, row.item)}: meeting the targets moved {row.estimate:.1%} of the average person's probability."
         for row in result.select(metric="probability_moved").sort_values("estimate", ascending=False).itertuples()
     ]
     header = ["Item", "Group", "Answer", "Target", NAMES["synthetic"], NAMES["calibrated"], "n"]

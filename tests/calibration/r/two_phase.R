@@ -61,7 +61,8 @@ both(gap, ~factor(region) * guess, "mean_contrast", "warmth", "", group = "regio
 regression <- function(item, option, outcome, prediction, family) {
   on <- function(outcome) reformulate(c("age", "factor(region)"), outcome)
   own <- glm(on(prediction), family, d, weights = weight)
-  influence <- (model.matrix(own) * residuals(own, "response")) %*% summary(own)$cov.unscaled
+  human <- glm(on(outcome), family, d[d$asked, ], weights = weight)
+  influence <- (model.matrix(own) * residuals(own, "response")) %*% summary(human)$cov.unscaled
   for (j in 1:3) {
     both(\(design) svyglm(on(outcome), design, family = family), ~h, "coefficient", item, option, keep = j,
          data = cbind(d, h = influence[, j] * N), term = c("(intercept)", "age", "region=2")[j])

@@ -1,0 +1,34 @@
+"""What `calibrate` returns."""
+
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from silicon.evaluate.calibration.maps import Calibration
+from silicon.report import Result
+from silicon.spreadsheet import guard
+
+
+@dataclass(frozen=True, repr=False)
+class Calibrated(Result):
+    """A result with the calibrated answers, as in calibrated.csv, and the fitted calibration, where there are any."""
+
+    calibrated: pd.DataFrame | None = None
+    calibration: Calibration | None = None
+
+    def save(self, folder: str | os.PathLike[str], *arguments: Any, **options: Any) -> "Calibrated":
+        """Write calibrated.csv and calibration.json beside the estimates and the report."""
+        path = super().save(folder, *arguments, **options).path
+        self.save_answers(Path(folder).expanduser())
+        return replace(self, path=path)
+
+    def save_answers(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        if (table := self.calibrated) is not None:
+            texts = {name: table[name].astype("category").map(guard) for name in ("id", "item", "option", "status")}
+            table.assign(**texts).to_csv(folder / "calibrated.csv", index=False, float_format="%.8g")
+        if self.calibration:
+            (folder / "calibration.json").write_text(self.calibration.model_dump_json(indent=1), encoding="utf-8")

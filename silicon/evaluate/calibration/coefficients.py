@@ -1,0 +1,94 @@
+"""A regression's coefficients, corrected one by one with the same regression on the synthetic answers."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+
+from silicon.errors import InputError
+from silicon.evaluate.calibration.corrected import SOURCES, TwoPhase, add_worth, put_rows, two_phase
+from silicon.evaluate.calibration.estimands import t_bounds
+from silicon.evaluate.calibration.subsample import among, shortfall
+from silicon.evaluate.estimates import Estimates
+from silicon.evaluate.regression import Formula, _design, _fit, _option, _outcome
+from silicon.evaluate.scales import has_order, single_number
+from silicon.stats.correction import correct, effective_size, standardised
+from silicon.stats.replicates import Domain
+from silicon.survey import Answers
+
+UNFITTED = "the regression cannot be fitted: some predictors settle the outcome, or a category has nobody in it"
+
+
+def add_coefficients(
+    out: Estimates,
+    formula: Formula,
+    answers: tuple[Answers, Answers],
+    predictors: Mapping[str, Answers],
+    everybody: Domain,
+    sampled: np.ndarray,
+    caveat: str,
+) -> None:
+    """The predictors are the respondents' real attributes; only the outcome is synthetic."""
+    item, option, cases = answers[0].item.name, _option(formula, answers[0]), everybody
+    for name, category in {factor for term in formula.terms for factor in term}:
+        each = predictors[name]
+        if each.item.kind == "text" or name == item:
+            raise InputError(f"{name} cannot predict {item} in a regression; take it out of the formula.")
+        cases = cases.where(~np.isnan(single_number(each)) if has_order(each.item) and not category else each.valid)
+    columns, logit = _design(formula, predictors, cases), bool(option)
+    keys: dict[str, Any] = {
+        term: {"item": item, "item2": formula.right, "option": option, "term": term} for term in columns
+    }
+    human, synthetic = (_outcome(each, option) for each in answers)
+    answered, usable = among(cases, sampled & ~np.isnan(human)), cases.where(~np.isnan(synthetic))
+    raw = _fit(np.column_stack(list(columns.values())), synthetic, usable, logit)
+    for key, values in zip(keys.values(), raw.T, strict=True):
+        out.add("synthetic", "coefficient", values, usable, undefined=UNFITTED, **key)
+
+    overall = shortfall(answered.n, len(np.unique(human[answered.rows])) > 1)
+    reasons = {term: overall or shortfall(int(np.count_nonzero(x[answered.rows])), True) for term, x in columns.items()}
+    if not overall:
+        columns = {term: x for term, x in columns.items() if x[answered.rows].any()}
+        matrix = np.column_stack(list(columns.values()))
+        alone = _fit(matrix, human, answered, logit)[0]
+        reasons = {term: reason or UNFITTED * int(np.isnan(alone).any()) for term, reason in reasons.items()}
+    for term, reason in reasons.items():
+        for source in SOURCES if reason else ():
+            out.put(source, "coefficient", np.nan, answered.n, note=reason, **keys[term])
+    if all(reasons.values()):
+        return
+
+    weights, rows = everybody.replicates.weights, np.flatnonzero(cases.mask & sampled)
+    fitted = expit(matrix @ alone) if logit else matrix @ alone
+    part = weights * answered.mask / weights[rows].sum()
+    curvature = part * (fitted * (1 - fitted) if logit else 1)
+    pull = matrix @ np.linalg.pinv(matrix.T @ (matrix * curvature[:, None]), rcond=1e-15, hermitian=True)
+    # A coefficient that rests on few people has residuals that are too small, so take the leave-one-out ones.
+    leverage = (curvature * (pull * matrix).sum(axis=1)).clip(max=0.99)
+    residuals = np.where(answered.mask, human - fitted, 0) / (1 - leverage) * (1 - part)
+    expected = _residuals(matrix, synthetic, usable, logit)
+    for index, term in enumerate(columns):
+        if reasons[term]:
+            continue
+        influence = (pull[:, index] * residuals)[rows, None]
+        influence -= np.average(influence, axis=0, weights=weights[rows])
+        predicted = standardised((pull[:, index] * expected)[:, None], usable.mask, weights * cases.mask)
+        predicted = predicted[:, : int(len(rows) < cases.n)]
+        correction, own = correct(influence, predicted[rows], weights[rows]), alone[index : index + 1]
+        size = float(effective_size(np.abs(part * pull[:, index])))
+        values = two_phase(cases, rows, [own, own + correction.shift], correction, predicted)
+        found = TwoPhase(values, answered.n, size, min(cases.df, size - 1, answered.n - len(columns)))
+        for source, error in found.errors(cases).items():
+            bounds = t_bounds(values[source][0], error, found.df)
+            put_rows(out, source, "coefficient", found, error, bounds, [keys[term]], caveat)
+        add_worth(out, correction, found, cases.n, [keys[term]])
+
+
+def _residuals(matrix: np.ndarray, outcome: np.ndarray, domain: Domain, logit: bool) -> np.ndarray:
+    """The synthetic outcome less its fit. Any fit keeps the correction valid, so a failed logit gives way to a line."""
+    coefficients = _fit(matrix, outcome, domain, logit)[0]
+    if logit and np.isnan(coefficients).any():
+        return _residuals(matrix, outcome, domain, False)
+    linear = matrix @ np.nan_to_num(coefficients)
+    return outcome - (expit(linear) if logit else linear)
