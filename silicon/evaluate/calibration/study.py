@@ -143,7 +143,8 @@ class Study:
                     why = note if usable.n else "no respondent has the answers needed"
                     self.out.put("calibrated", estimand.metric, value, usable.n, note=why, **key)
         domain = self.replicates.domain(held_out & human.valid & calibrated.valid)
-        if domain.n >= FEWEST and human.item.categorical == calibrated.item.categorical:
+        alike = human.item.categorical if calibrated.item.categorical else human.item.kind == "numeric"
+        if domain.n >= FEWEST and alike:
             aligned = same_options(human, [Source(source, {name: each}) for source, each in sources.items()])
             add_gains(self.out, aligned.pop("human"), aligned, domain, HELD_OUT)
 
