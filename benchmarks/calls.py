@@ -1,0 +1,145 @@
+"""Calls a second against a loopback server that takes 50 ms a reply, with 64 in flight and every reply stored.
+
+python benchmarks/calls.py [--calls 5000] [--large 50000]
+
+Each client runs in a process of its own, and is timed after its imports.
+"""
+
+import argparse
+import asyncio
+import json
+import multiprocessing
+import resource
+import socket
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+DELAY, IN_FLIGHT = 0.05, 64
+OPTIONS = ["Agree", "Disagree", "Neither", "Unsure"]
+LISTED = [
+    {"token": token, "logprob": -1.5 - i / 3, "bytes": [ord(token)]} for i, token in enumerate("ABCDEFGHIJKLMNOPQRST")
+]
+CHOICE = {"index": 0, "finish_reason": "length", "message": {"role": "assistant", "content": "A"}}
+REPLY = {
+    "id": "x",
+    "object": "chat.completion",
+    "created": 0,
+    "model": "m",
+    "choices": [CHOICE | {"logprobs": {"content": [LISTED[0] | {"top_logprobs": LISTED}]}}],
+    "usage": {"prompt_tokens": 80, "completion_tokens": 1, "total_tokens": 81},
+}
+
+
+def serve(listener):
+    from aiohttp import web
+
+    body = json.dumps(REPLY).encode()
+
+    async def reply(request):
+        await request.read()
+        await asyncio.sleep(DELAY)
+        return web.Response(body=body, content_type="application/json")
+
+    app = web.Application()
+    app.router.add_post("/v1/chat/completions", reply)
+    web.run_app(app, sock=listener, print=None, access_log=None)
+
+
+def script(kind, url, calls, folder):
+    """What a researcher would write: 64 workers, and a line in a file for each reply."""
+    import aiohttp
+    import httpx2
+    import openai
+
+    async def main():
+        transport = {"http_client": openai.DefaultAioHttpClient()} if kind == "raw" else {}
+        client = openai.AsyncOpenAI(base_url=url, api_key="unused", **transport)
+        create, numbers = client.chat.completions.create, iter(range(calls))
+
+        async def work():
+            for number in numbers:
+                question = f"I am person {number}. Do you agree?\n" + "\n".join(OPTIONS)
+                messages = [{"role": "system", "content": "Answer a survey."}, {"role": "user", "content": question}]
+                body = {"model": "m", "messages": messages, "max_tokens": 1, "logprobs": True, "top_logprobs": 20}
+                if kind == "plain":
+                    text = (await create(**body)).model_dump_json()
+                elif kind == "raw":
+                    text = (await client.post("/chat/completions", body=body, cast_to=httpx2.Response)).text
+                else:
+                    async with session.post(f"{url}/chat/completions", json=body) as response:
+                        text = await response.text()
+                print(text, file=log, flush=True)
+
+        async with client, aiohttp.ClientSession() as session:
+            with Path(folder, f"{kind}.jsonl").open("w") as log:
+                return await timed(asyncio.gather(*(work() for _ in range(IN_FLIGHT))))
+
+    async def timed(work):
+        start = clock()
+        await work
+        return since(start)
+
+    return asyncio.run(main())
+
+
+def with_silicon(url, calls, folder):
+    import pandas as pd
+
+    from silicon import simulate
+
+    people = calls // 10
+    items = {f"q{item}": [OPTIONS[(item + row) % 4] for row in range(people)] for item in range(10)}
+    survey = pd.DataFrame({"id": range(people), "age": range(100, 100 + people), **items})
+    model = {"model": "compatible:m", "base_url": url, "concurrency": IN_FLIGHT, "price": (0.1, 0.5)}
+    start = clock()
+    table = simulate(survey, ask=list(items), given="age", out=Path(folder, str(calls)), **model)
+    taken = since(start)
+    condition = table.attrs["manifest"]["conditions"]["synthetic"]
+    assert condition["calls"] == condition["statuses"]["ok"] == calls
+    return taken
+
+
+def clock():
+    return time.perf_counter(), time.process_time()
+
+
+def since(start):
+    """Seconds, seconds of CPU, and the process's peak memory in MB."""
+    wall, cpu = (now - then for now, then in zip(clock(), start, strict=True))
+    return wall, cpu, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+
+
+def main(calls, large):
+    processes = multiprocessing.get_context("spawn")
+    listener = socket.create_server(("127.0.0.1", 0), backlog=256)
+    url = f"http://127.0.0.1:{listener.getsockname()[1]}/v1"
+    server = processes.Process(target=serve, args=[listener], daemon=True)
+    server.start()
+    with tempfile.TemporaryDirectory() as folder:
+
+        def measure(name, n, client, *arguments):
+            with ProcessPoolExecutor(1, processes) as pool:
+                wall, cpu, memory = pool.submit(client, *arguments, url, n, folder).result()
+            print(f"{name:34}{n:7,} calls {n / wall:8,.0f} a second {1000 * cpu / n:6.2f} ms CPU each {memory:5.0f} MB")
+            return n / wall
+
+        plain = measure("AsyncOpenAI", calls, script, "plain")
+        measure("AsyncOpenAI, aiohttp, raw replies", calls, script, "raw")
+        measure("aiohttp alone, nothing parsed", calls, script, "bare")
+        small = measure("silicon", calls, with_silicon)
+        first = measure("silicon", large, with_silicon)
+        again = measure("silicon, all stored", large, with_silicon)
+    server.terminate()
+    print(f"silicon is {small / plain:.2f} times AsyncOpenAI, and {small * DELAY / IN_FLIGHT:.0%} of the ceiling.")
+    print(
+        f"At {large:,} calls it runs at {first / small:.2f} times that rate; a rerun takes {first / again:.1%} as long."
+    )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--calls", type=int, default=5_000)
+    parser.add_argument("--large", type=int, default=50_000)
+    main(**vars(parser.parse_args()))
