@@ -143,24 +143,30 @@ def _design(formula: Formula, predictors: Mapping[str, Answers], domain: Domain)
 
 def _fit(matrix: np.ndarray, outcome: np.ndarray, domain: Domain, logit: bool) -> np.ndarray:
     """The coefficients in every replicate, by linearisation around the full sample's, as R's `svyglm` has it."""
-    from statsmodels.genmod.families import Binomial, Gaussian
+    from statsmodels.genmod.families import Binomial
     from statsmodels.genmod.generalized_linear_model import GLM
+    from statsmodels.regression.linear_model import WLS
 
     failed = np.full((len(domain.total), matrix.shape[1]), np.nan)
     x, y, weights = matrix[domain.rows], outcome[domain.rows], domain.replicates.weights[domain.rows]
     if domain.n <= x.shape[1] or np.linalg.matrix_rank(x) < x.shape[1]:
         return failed
     with warnings.catch_warnings(action="ignore"):  # separation is found below, and reported in the note
-        fit = GLM(y, x, Binomial() if logit else Gaussian(), var_weights=weights / weights.mean()).fit(tol=1e-11)
-    slope = fit.mu * (1 - fit.mu) if logit else np.ones(len(y))
+        weights = weights / weights.mean()
+        fit = GLM(y, x, Binomial(), var_weights=weights).fit(tol=1e-11) if logit else WLS(y, x, weights).fit()
+    fitted = fit.fittedvalues
+    slope = fitted * (1 - fitted) if logit else np.ones(len(y))
     bread = np.linalg.pinv((x.T * weights * slope) @ x / weights.sum(), rcond=1e-15, hermitian=True)
     influence = np.zeros(matrix.shape)
-    influence[domain.rows] = (x * (y - fit.mu)[:, None]) @ bread
+    influence[domain.rows] = (x * (y - fitted)[:, None]) @ bread
     # A coefficient that only perfectly predicted respondents pin down is on its way to infinity.
     informative = x[slope > 1e-8]
     pinned = np.diag(np.linalg.pinv(informative) @ informative) > 1 - 1e-6 if len(informative) else False
     moves = domain.means(influence)
-    return np.where(pinned, fit.params + moves - moves[0], failed)
+    coefficients = fit.params + moves - moves[0]
+    if np.ptp(y) < 1e-12:  # else a model with one answer for everybody has rounding errors for effects
+        coefficients[:, 1:] = 0
+    return np.where(pinned, coefficients, failed)
 
 
 def _changes(human: np.ndarray, own: np.ndarray, domain: Domain) -> list[str]:

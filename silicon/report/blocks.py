@@ -10,6 +10,8 @@ import pandas as pd
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Canvas
 
+CORRECTED = "†"  # marks a value that rests on the correction for an empty cell
+
 
 @dataclass(frozen=True)
 class Cell:
@@ -71,7 +73,8 @@ def cell(row: Any, style: str = ".2f", tone: str = "") -> Cell:
         return Cell("—", "muted", row.note)
     low, high = shown(row.conf_low, style), shown(row.conf_high, style)
     bounds = "" if pd.isna(row.conf_low) else f"({low} or more)" if pd.isna(row.conf_high) else f"({low} to {high})"
-    return Cell(shown(row.estimate, style), tone, bounds)
+    corrected = getattr(row, "note", "").startswith("an empty cell")
+    return Cell(shown(row.estimate, style) + CORRECTED * corrected, tone, bounds)
 
 
 def shown(value: float, style: str = ".2f") -> str:

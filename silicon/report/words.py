@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from silicon.report.blocks import Section, Table
+from silicon.report.blocks import CORRECTED, Section, Table
 from silicon.report.result import Result
 
 MOST_OPEN = 4  # with more items than this, each one's details are folded
@@ -87,5 +87,10 @@ def long_table(name: str, table: Table, most: int = 15) -> list[Any]:
     filled = [index for index in range(len(table.header)) if any(str(row[index]) for row in table.rows)]
     rows = [[row[index] for index in filled] for row in table.rows]
     text = sum(index < table.text_columns for index in filled)
+    if any(CORRECTED in str(each) for row in rows for each in row[text:]):
+        warning = (
+            f"{CORRECTED} An empty cell counts as half a respondent, which can decide the value in a lopsided table."
+        )
+        table = replace(table, caption=f"{table.caption} {warning}".strip())
     table = replace(table, header=[table.header[index] for index in filled], rows=rows, text_columns=text)
     return [] if not rows else [Section(name, [table], folded=True)] if len(rows) > most else [table]

@@ -8,7 +8,8 @@ from scipy.stats import contingency, multivariate_normal, norm
 from sklearn import metrics
 
 from silicon.stats.agreement import icc, icc_moments, kappa
-from silicon.stats.association import cramers_v, tetrachoric
+from silicon.stats.association import cramers_v, polychoric, residuals, tetrachoric
+from silicon.stats.intervals import sum_of_squares
 from silicon.stats.replicates import jackknife
 from silicon.stats.scores import auc, brier
 
@@ -70,3 +71,46 @@ def test_a_lonely_psu_is_named_and_adds_variance():
     assert design.lonely_strata == ("2",)
     assert shares[0] == pytest.approx(0.4)
     assert 0.2332 <= design.std_error(shares) <= 0.2829
+
+
+def test_the_pitfalls_of_v_and_kappa():
+    assert cramers_v(np.array([[8, 2], [3, 7]]) / 20) == pytest.approx(0.5025, abs=1e-4)
+    assert np.isnan(kappa(np.array([[1.0, 0], [0, 0]])))
+    assert kappa(np.array([[0.5, 0], [0.5, 0]])) == 0
+    assert tetrachoric(np.array([[40, 10], [10, 40]]) / 100, 100) == pytest.approx(0.8090, abs=1e-4)
+
+
+def test_the_pitfalls_of_icc_and_brier():
+    forms = icc(icc_moments(np.array([1, 2, 3, 4]), np.array([2, 4, 4, 6])).mean(axis=0), 4)
+    expected = {"ICC(1,1)": 0.5385, "ICC(A,1)": 0.6154, "ICC(C,1)": 0.9231, "ICC(A,k)": 0.7619}
+    assert {form: forms[form] for form in expected} == pytest.approx(expected, abs=1e-4)
+    assert brier(np.array([[0.7, 0.2, 0.1]]), np.array([[1, 0, 0]]), np.zeros(1)) == pytest.approx(0.14)
+    assert brier(np.array([[0.8, 0.2]]), np.array([[1, 0]]), np.zeros(1)) == pytest.approx(0.04)
+
+
+@given(st.floats(-0.95, 0.95), seeds)
+def test_polychoric_recovers_the_normal_correlation(r, rng):
+    cuts = [np.concatenate([[-9], np.sort(rng.uniform(-1.5, 1.5, count)), [9]]) for count in (2, 4)]
+    below = multivariate_normal(cov=[[1, r], [r, 1]]).cdf(np.stack(np.meshgrid(*cuts), axis=-1))
+    table = np.diff(np.diff(below, axis=0), axis=1)
+    assert polychoric(np.where(table > 1e-12, table, 0)[None]) == pytest.approx(r, abs=1e-3)
+
+
+@pytest.mark.parametrize("truth", [0, 0.05, 0.3])
+def test_the_interval_of_v_allows_for_its_bias(truth):
+    rng, domain, covered = np.random.default_rng(1), everybody(np.ones(300)), 0
+    for _ in range(150):
+        first = rng.integers(5, size=300)
+        second = np.where(rng.random(300) < truth, first, rng.integers(5, size=300))
+        square = sum_of_squares(residuals(domain.table(np.eye(5)[first], np.eye(5)[second])), domain, 16)
+        covered += square.low <= truth**2 <= square.high
+    assert covered / 150 >= 0.92
+    assert square.noise == pytest.approx(16 / 300 / 4, rel=0.3)
+
+
+def test_thousands_of_psus_are_grouped_without_losing_the_clustering():
+    psus = np.repeat(np.arange(4000), 2)
+    values = np.random.default_rng(0).normal(size=4000)[psus]
+    design = jackknife(np.ones(8000), np.arange(8000), psus=psus)
+    assert len(design.scales) == 500
+    assert design.std_error(design.domain(psus >= 0).means(values)) == pytest.approx(4000**-0.5, rel=0.1)

@@ -89,6 +89,11 @@ def compare(
         margins=asdict(limits),
         bins=bins,
     )
+    if told is None and not unpaired and len(study.attributes) > 1:
+        result.notes.append(
+            "Nothing records what the model was told, so the baselines and the associations use the other compared "
+            "variables and those in --by. Name what it was told with --given."
+        )
     if texts := [each.item.name for each in asked if each.item.kind == "text"]:
         result.notes.append(f"Free text is not compared here: {preview(texts)}.")
     result.examples.extend(example for data in synthetic for example in read_examples(data))

@@ -1,5 +1,6 @@
 """Cramér's V among the humans, within each source, and across the two."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -39,8 +40,14 @@ def build(result: Result) -> Section | None:
     blocks: list[Any] = [lead, *words.long_table("Mean gaps for every source", _means(result))]
     if result.about["paired"] and across:
         blocks += _dots(result, humans, across, names)
-    maps = partial(_map, result, names, asked)
-    blocks.append(maps("human", "Humans", {pair: row.estimate for pair, row in humans.items()}))
+    if len(asked) > 1:  # with one item the dot plot says it all
+        blocks += _maps(result, humans, across, partial(_map, result, names, asked))
+    blocks += _within(result, humans) if result.about["paired"] else []
+    return Section("Associations", blocks, _findings(result))
+
+
+def _maps(result: Result, humans: Pairs, across: dict[str, Pairs], maps: Callable[..., Figure]) -> list[Any]:
+    blocks: list[Any] = [maps("human", "Humans", {pair: row.estimate for pair, row in humans.items()})]
     for source, pairs in across.items():
         values = {pair: row.estimate for pair, row in pairs.items()}
         values |= {} if result.about["paired"] else {pair[::-1]: value for pair, value in values.items()}
@@ -51,8 +58,7 @@ def build(result: Result) -> Section | None:
             maps(f"difference-{source}", f"{words.sentence(source)} less human", gaps, signed=True),
         ]
         blocks += figures if len(across) == 1 else [Section(source, figures, folded=True)]
-    blocks += _within(result, humans) if result.about["paired"] else []
-    return Section("Associations", blocks, _findings(result))
+    return blocks
 
 
 def _pairs(result: Result, metric: str, source: str) -> Pairs:

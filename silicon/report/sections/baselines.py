@@ -59,12 +59,13 @@ def _attribute(result: Result, item: str) -> str:
 
 
 def _lead(result: Result, items: list[str]) -> str:
-    given = words.listed((title(result, name) for name in result.about["given"]), 12)
+    given = words.listed((title(result, name) for name in result.about["given"] if [name] != items), 12)
     if result.about["given_known"]:
         told = f"what the model was told ({given or 'nothing'}), leaving out the answer itself."
     else:
         told = (
-            f"the other variables at hand ({given}), since these answers do not record what the model was told. Name "
+            f"the other variables at hand ({given or 'none'}), since these answers do not record what the "
+            "model was told. Name "
             "that with --given for a fair test and for the regression baseline."
         )
     once = any("drawn one" in row.note for item in items for row in result.rows(_score(result, item), item))
@@ -146,11 +147,11 @@ def _table(result: Result, items: list[str]) -> Table:
         "Best single attribute",
         "Model's Brier",
         "Skill",
-        *(f"Less {name}" for name in BASELINES.values()),
+        *(f"Against {name}" for name in BASELINES.values()),
     ]
     header, rows, text = words.with_source(result, rows, header)
     caption = (
-        "Paired differences in the score. Above zero, the baseline is better. Skill is the share of the overall "
+        "The model's score less each baseline's. Above zero, the baseline is better. Skill is the share of the overall "
         "shares' error that the model removes."
     )
     return Table(header, rows, caption, text + 1, "baselines")
@@ -169,7 +170,17 @@ def _by_predictability(result: Result, item: str, folded: bool) -> Section:
                 gap = cell(result.row(f"{score}_diff", item, versus="baseline:single", **key), "+.3f")
                 rows.append([name, source, f"{own.n:,}", shown(group.estimate, ".0%"), *metrics, cell(own, ".3f"), gap])
     predictable, error = ("Give the commonest answer", "Brier") if score == "brier" else ("Variance removed", "RMSE")
-    header = ["Group", "Source", "n", predictable, "Agreement", "Kappa", "Tetrachoric r", error, "Less the attribute's"]
+    header = [
+        "Group",
+        "Source",
+        "n",
+        predictable,
+        "Agreement",
+        "Kappa",
+        "Tetrachoric r",
+        error,
+        "Against the attribute",
+    ]
     header, rows, text = words.with_source(result, rows, header)
     blocks = words.long_table("Table", Table(header, rows, text_columns=text, name=f"predictability-{item}"), 30)
     if score == "brier" and not folded:

@@ -63,10 +63,12 @@ def _design(result: Result) -> list[str]:
     weighted = "Estimates are unweighted."
     if "weight" in design:
         weighted = (
-            f"Estimates are weighted by {design['weight']}: {design['weighted']:,} respondents have a weight, "
+            f"Estimates are weighted by “{design['weight']}”: {design['weighted']:,} respondents have a weight, "
             f"and their effective sample size (Kish) is {design['effective_n']:,.0f}."
         )
-    roles = [f"{name} {design[role]}" for role, name in {"strata": "strata", "psu": "PSUs"}.items() if role in design]
+    roles = [
+        f"{name} from “{design[role]}”" for role, name in {"strata": "strata", "psu": "PSUs"}.items() if role in design
+    ]
     detail = "; ".join([*roles, f"{design['df']:,} degrees of freedom, fewer in subgroups"])
     return [weighted, f"The 95% intervals come from a {design['variance']} ({detail})."]
 
