@@ -11,7 +11,7 @@ from scipy.special import betaincinv, expit, logit, stdtrit
 
 from silicon.stats.replicates import ratio
 
-RIDGE = 1e-3  # in respondents: enough to define the fit where the subsample lacks a kind of prediction
+RIDGE = 1.0  # in respondents: keeps the fit from extrapolating to a kind of prediction that the subsample lacks
 DOUBT = 2.0  # in respondents: the variance allows for this many on whom the predictions fail
 RARE = 10  # an answer that fewer give has a standard error too unsteady for a logit interval
 
@@ -51,10 +51,11 @@ def correct(influence: np.ndarray, predictors: np.ndarray, weights: np.ndarray) 
     for all the statistics so that shares still add up, is the one with the least jackknife variance. At 1 the result
     is that of R's `calibrate` to the survey's totals. A member with a weight of zero is not in the subsample.
 
-    >>> predictors = standardised(np.array([[0.0], [0], [1], [1], [1], [1], [1], [1]]), np.ones(8, bool), np.ones(8))
-    >>> mean, influence = mean_influence(np.array([[0.0], [0], [1], [1]]), np.ones(4, bool), np.ones(4))
-    >>> (mean + correct(influence, predictors[:4], np.ones(4)).shift).round(2).item()
-    0.75
+    >>> answers, ones = np.repeat([[0.0], [1], [1], [1]], 100, axis=0), np.ones(400)
+    >>> mean, influence = mean_influence(answers[:200], ones[:200] > 0, ones[:200])
+    >>> perfect = standardised(answers, ones > 0, ones)
+    >>> mean.round(2).item(), (mean + correct(influence, perfect[:200], ones[:200]).shift).round(2).item()
+    (0.5, 0.75)
     """
     n = np.maximum((weights > 0).sum(axis=-1), 1)[..., None, None]
     part = np.nan_to_num(ratio(weights, weights.sum(axis=-1, keepdims=True)))[..., None]

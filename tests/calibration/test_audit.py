@@ -30,6 +30,9 @@ def test_three_hundred_humans_repair_the_interview_and_do_as_well_alone(shared):
     means = result.select(metric="total_variation").groupby("source")["estimate"].mean()
     assert means["synthetic"] == pytest.approx(0.25, abs=0.02)
     assert means["calibrated"] <= 0.05
+    # Rare and unusable draws must not make the correction extrapolate.
+    errors = result.select(metric="rmse").pivot(index=["item", "option"], columns="source", values="estimate")
+    assert (errors["corrected"] < 1.03 * errors["human"]).all()
     assert "humans alone, with no model, do about as well" in " ".join(repr(result).split())
 
 

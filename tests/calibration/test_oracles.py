@@ -58,7 +58,8 @@ def unweighted(long):
     ("item", "formula", "truth", "guess", "estimator"),
     [("vote", "vote=1 ~ x", "chose", "p", "logistic"), ("warmth", "warmth ~ x", "warmth", "guess", "ols")],
 )
-def test_unweighted_estimates_match_ppi_python(unweighted, one, item, formula, truth, guess, estimator):
+def test_unweighted_estimates_match_ppi_python(unweighted, one, monkeypatch, item, formula, truth, guess, estimator):
+    monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")  # compiling takes far longer than running
     import ppi_py
 
     human, synthetic = unweighted

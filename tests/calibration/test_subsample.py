@@ -106,6 +106,17 @@ def test_a_subsample_that_lacks_a_subgroup_says_so(poll, one):
     assert "does not look random" in one(result, "corrected", "share", option="1", group="region=1").note
 
 
+def test_a_category_with_no_coefficient_leaves_the_others_theirs(poll, one):
+    human, synthetic = poll
+    kind = np.select([~human["asked"] & (human["age"] < 25), human["warmth"] > 70], [3, 4], human["region"])
+    human = human.assign(kind=kind, vote=human["vote"].mask(kind == 4, 1))
+    result, rest = (fit(each, synthetic, items="vote", regression="vote ~ kind") for each in (human, human[kind < 3]))
+    assert "no answers" in one(result, "corrected", "coefficient", term="kind=3").note
+    assert "one answer only" in one(result, "corrected", "coefficient", term="kind=4").note
+    ours, expected = (one(each, "corrected", "coefficient", term="kind=2").estimate for each in (result, rest))
+    assert ours == pytest.approx(expected)
+
+
 def test_balance_tells_a_chosen_subsample_from_a_random_one(poll):
     human, synthetic = poll
     assert "looks like a random draw" in repr(fit(human, synthetic))

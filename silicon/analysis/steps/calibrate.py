@@ -212,6 +212,7 @@ def _with_saved(job: _Job, saved: Calibration) -> Calibrated:
 
 
 class Settings(Schema):
+    synthetic: str | None = None  # a run folder or a table, in place of what earlier steps made
     sample: str | None = None
     audit: int | None = None
     targets: str | None = None
@@ -229,10 +230,11 @@ class Settings(Schema):
 def perform(settings: Settings, state: State) -> None:
     if state.dry_run:
         return
-    if len(state.synthetic) != 1:
-        raise InputError(f"[calibrate] in {state.file} needs one set of synthetic answers before it.")
+    made = [state.file.parent / settings.synthetic] if settings.synthetic else state.synthetic
+    if len(made) != 1:
+        raise InputError(f"[calibrate] in {state.file} needs one [simulate] before it, or a `synthetic` file.")
     files: dict[str, Any] = {name: beside(state.file, getattr(settings, name)) for name in ("targets", "calibration")}
-    result = calibrate(state.survey, state.synthetic[0], **(settings.model_dump() | files))
+    result = calibrate(state.survey, made[0], **(settings.model_dump(exclude={"synthetic"}) | files))
     if "compare" not in read_toml(state.file):
         result.save_answers(state.out)
         state.results.append(result)

@@ -49,7 +49,12 @@ def add_coefficients(
     overall = shortfall(answered.n, len(np.unique(human[answered.rows])) > 1)
     reasons = {term: overall or shortfall(int(np.count_nonzero(x[answered.rows])), True) for term, x in columns.items()}
     if not overall:
-        columns = {term: x for term, x in columns.items() if x[answered.rows].any()}
+        # A category that is empty, or in which everybody gives one answer, has no coefficient. The rest still do.
+        lost = {term for term, x in columns.items() if _settled(x[answered.rows], human[answered.rows], logit)}
+        reasons |= {term: reasons[term] or shortfall(answered.n, False) for term in lost}
+        for term in lost:
+            cases = cases.where(columns.pop(term) == 0)
+        answered, usable = among(cases, answered.mask), usable.where(cases.mask)
         matrix = np.column_stack(list(columns.values()))
         alone = _fit(matrix, human, answered, logit)[0]
         reasons = {term: reason or UNFITTED * int(np.isnan(alone).any()) for term, reason in reasons.items()}
@@ -83,6 +88,10 @@ def add_coefficients(
             bounds = t_bounds(values[source][0], error, found.df)
             put_rows(out, source, "coefficient", found, error, bounds, [keys[term]], caveat)
         add_worth(out, correction, found, cases.n, [keys[term]])
+
+
+def _settled(column: np.ndarray, outcome: np.ndarray, logit: bool) -> bool:
+    return not column.any() or (logit and bool((column >= 0).all()) and np.ptp(outcome[column > 0]) == 0)
 
 
 def _residuals(matrix: np.ndarray, outcome: np.ndarray, domain: Domain, logit: bool) -> np.ndarray:

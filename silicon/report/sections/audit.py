@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from silicon.report.blocks import Figure, Section, Table
@@ -35,7 +36,11 @@ def build(result: Result) -> Section | None:
         "95% interval held the file's value; the raw synthetic one is the same every time, so it always or never does."
     )
     findings = _findings(result, rows[rows["group"] == ""])
-    return Section("Audit and planning", [lead, *(_item(result, item, record) for item in about["items"])], findings)
+    return Section(
+        "Audit and planning",
+        [lead, *_overview(result), *(_item(result, item, record) for item in about["items"])],
+        findings,
+    )
 
 
 def _findings(result: Result, rows: pd.DataFrame) -> list[str]:
@@ -51,13 +56,10 @@ def _findings(result: Result, rows: pd.DataFrame) -> list[str]:
         f"The corrected standard error is on average {(errors['corrected'] / errors['human']).mean():.2f} of the "
         "subsample's own."
     ]
-    terms = [f"{about['margin']:g}", f"{2 * about['margin']:g} sd"]
-    needs = result.select(metric="interviews_needed", term=terms).drop_duplicates(["item", "source"])
-    for item, same in list(needs.groupby("item", sort=False))[:MOST_FINDINGS]:
-        need, start = (
-            same.set_index("source")["estimate"],
-            f"{title(result, item)}: a margin of {_margin(same['term'].iloc[0])}",
-        )
+    for item, margin, need in sorted(_needs(result), key=lambda each: -np.nan_to_num(np.ptp(each[2].to_numpy())))[
+        :MOST_FINDINGS
+    ]:
+        start = f"{title(result, item)}: a margin of {margin}"
         findings.append(
             f"{start} is out of reach, since the whole survey's own is wider."
             if need.isna().any()
@@ -65,6 +67,27 @@ def _findings(result: Result, rows: pd.DataFrame) -> list[str]:
             f"{need['human']:,.0f} without."
         )
     return findings
+
+
+def _needs(result: Result) -> list[tuple[str, str, pd.Series]]:
+    """Each item, its planned margin in words, and the interviews that it needs by source."""
+    margin = result.about["calibration"]["margin"]
+    rows = result.select(metric="interviews_needed", term=[f"{margin:g}", f"{2 * margin:g} sd"])
+    by_item = rows.drop_duplicates(["item", "source"]).groupby("item", sort=False)
+    return [(item, _margin(same["term"].iloc[0]), same.set_index("source")["estimate"]) for item, same in by_item]
+
+
+def _overview(result: Result) -> list[Table]:
+    lines = [
+        [
+            title(result, item),
+            margin,
+            *(figure(need[each], ",.0f") or "out of reach" for each in ("corrected", "human")),
+        ]
+        for item, margin, need in _needs(result)
+    ]
+    table = Table(["Item", "Margin of error", "With the model", "Without"], lines, "Interviews needed.", 2)
+    return [table] if len(lines) > 1 else []
 
 
 def _item(result: Result, item: str, record: dict[tuple[str, ...], float]) -> Section:

@@ -10,7 +10,7 @@ from silicon.report.blocks import Figure, Section, Table, cell
 from silicon.report.plots import COLOURS, short
 from silicon.report.result import Result
 from silicon.report.sections.calibration_methods import figure, group_label, mode, per_item, statistic_label, style
-from silicon.report.words import listed, title
+from silicon.report.words import answer, listed, sentence, title
 
 ORDER = 14
 WEAK = 0.3  # a correlation below this explains under a tenth of the variance
@@ -21,12 +21,14 @@ VERDICTS = {
     "weak signal": "ranks people only weakly, so calibration can fix its level but adds little to the humans' own",
     "reversed": "ranks people backwards; check that its codes mean what the survey's do",
     "no signal": "shows no signal, so calibration can only hand back the humans' own average",
+    "unclear": "cannot be judged from so few human answers",
 }
 LEAD = (
-    "Signal is the correlation between the synthetic answers and the same people's own: 0 is none, and below 0.3 is "
-    "weak. A wrong level can be repaired, and a lack of signal cannot. The Brier score is reliability (the part that "
-    "calibration can remove) less resolution (what the model knows) plus uncertainty (how much the humans differ). "
-    "A slope of 1 with an intercept of 0 is perfect; a slope below 1 means that the model is too sure."
+    "Signal is the correlation between the synthetic answers and the same people's own: 0 is none and below 0.3 is "
+    "weak, though one drawn answer shows less of it than the model has. A wrong level can be repaired, and a lack of "
+    "signal cannot. The Brier score is reliability (the part that calibration can remove) less resolution (what the "
+    "model knows) plus uncertainty (how much the humans differ). A slope of 1 with an intercept of 0 is perfect; a "
+    "slope below 1 means that the model is too sure."
 )
 
 
@@ -47,7 +49,7 @@ def build(result: Result) -> Section | None:
         if key not in gaps:
             return [name, row.note, "", f"{row.n:,}", *[""] * 4]
         worst = next(gaps[key].nlargest(1, "estimate").itertuples())
-        most = f"{statistic_label(result, worst)}, {figure(worst.estimate, 'points' if worst.option else '+.2f')}"
+        most = _excess(result, worst)
         split = [figure(parts.get((*key, metric), np.nan), ".3f") for metric in PARTS]
         return [name, verdicts[key], most, f"{row.n:,}", "" if pd.isna(row.estimate) else cell(row), *split]
 
@@ -65,13 +67,19 @@ def build(result: Result) -> Section | None:
     return Section("Diagnosis", blocks, findings)
 
 
+def _excess(result: Result, row: Any) -> str:
+    if not row.option:
+        return f"the mean, by {figure(row.estimate, '+.2f')}"
+    return f"{answer(result, row.item, row.option)}, by {row.estimate * 100:.1f} points"
+
+
 def _verdict(signal: Any, gaps: pd.DataFrame | None) -> str:
     if gaps is None:
         return ""
     if signal.conf_high < 0:
         return "reversed"
     if not signal.conf_low > 0:
-        return "no signal"
+        return "unclear" if signal.conf_high > WEAK else "no signal"
     if signal.estimate < WEAK:
         return "weak signal"
     return "wrong level" if ((gaps["conf_low"] > 0) | (gaps["conf_high"] < 0)).any() else "no clear fault"
@@ -95,7 +103,9 @@ def _curves(result: Result, item: str) -> list[Figure]:
     rows = result.select(metric=["bin_predicted", "bin_observed"], item=item, group="")
     curves = dict(iter(rows.groupby("option", sort=False)))
     shown = list(curves)[:1] if len(curves) == 2 else list(curves)[:12]
-    panels = {result.label(item, option) if option else title(result, item): curves[option] for option in shown}
+    panels = {
+        sentence(answer(result, item, option)) if option else title(result, item): curves[option] for option in shown
+    }
     columns = min(len(panels), 4)
     size = (max(1.9 * columns, 3.6), 3.2 if columns == 1 else 0.4 + 2 * -(-len(panels) // columns))
     caption = "Reliability: people grouped by their prediction. Points below the diagonal are over-predicted."

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from silicon.report.blocks import Figure, Section, Table, cell
-from silicon.report.plots import height, intervals
+from silicon.report.plots import height, intervals, legend
 from silicon.report.result import Result
 from silicon.report.sections.calibration_methods import NAMES, figure, mode, statistic_label, style
 from silicon.report.words import title
@@ -36,7 +36,7 @@ def build(result: Result) -> Section | None:
     rows = result.select(metric=list(LOSSES), term=list(TERMS))
     blocks: list[Any] = [LEADS[way]]
     findings = [_UNVALIDATED] * (way == "saved") + _findings(rows)
-    blocks += findings
+    blocks += [_UNVALIDATED] * (way == "saved")
     if not rows.empty:
         blocks.append(
             "Lower is better. A single drawn answer is scored as a certain one, so hedging alone improves its Brier "
@@ -102,5 +102,7 @@ def _before_and_after(result: Result) -> Table:
 
 def _draw(labels: list[str], series: dict[str, pd.DataFrame], canvas: Any) -> None:
     axes = canvas.subplots()
-    intervals(axes, labels, {NAMES[source]: rows for source, rows in series.items()})
+    drawn = {source.replace("baseline:marginal", "human"): series[source] for source in reversed(series)}
+    intervals(axes, labels, drawn)
+    legend(axes, axes.lines, [NAMES[source] for source in drawn])
     axes.set(xlabel="Total variation", xlim=(0, None))

@@ -32,7 +32,7 @@ def _blocks(result: Result, rows: pd.DataFrame) -> list[Any]:
     kind = f"logit of {answer(result, item, option)} for" if option else "linear regression of"
     n = rows[rows["source"] == "human"]["n"].max()
     blocks: list[Any] = [f"A weighted {kind} {title(result, item)} on {right}, from {n:,} human answers."]
-    if slopes := list(terms)[1:]:
+    if slopes := [term for term in list(terms)[1:] if pd.notna(terms[term]["corrected"].estimate)]:
         drawn = pd.DataFrame([row for term in slopes for row in terms[term].values()])
         draw = partial(draw_sources, [labels[term] for term in slopes], drawn, "Coefficient")
         size = (7.5, height(len(slopes), 3))
