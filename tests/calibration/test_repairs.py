@@ -160,3 +160,25 @@ def test_one_of_several_sources_must_be_picked(poll, one):
 def test_exactly_one_way_is_needed(poll, ways):
     with pytest.raises(silicon.InputError, match="exactly one"):
         silicon.calibrate(*poll, **ways)
+
+
+@pytest.mark.parametrize("compared", [False, True])
+def test_an_analysis_file_calibrates(files, silicon_cli, tmp_path, monkeypatch, compared):
+    from silicon.analysis.steps import compare
+
+    def judge(settings, state):  # in place of a simulation before it, which would need a model
+        state.results.append(silicon.compare(*files))
+
+    monkeypatch.setattr(compare, "perform", judge)
+    (tmp_path / "study.toml").write_text(
+        '[data]\nfile = "human.csv"\n[calibrate]\nsynthetic = "synthetic.csv"\nsample = "asked"\nitems = ["vote"]\n'
+        + "[compare]\n" * compared
+    )
+    assert silicon_cli("run", tmp_path / "study.toml", "--out", tmp_path / "out")[0] == 0
+    folder = tmp_path / "out" / ("calibration" if compared else "")
+    for where, n in (folder, 200), (tmp_path / "out", 900 if compared else 200):
+        assert set(
+            pd.read_csv(where / "estimates.csv").query("source == 'human' and metric == 'share' and group.isna()")["n"]
+        ) == {n}
+    assert "Corrected estimates" in (folder / "report.html").read_text()
+    assert len(pd.read_csv(folder / "calibrated.csv")) == 1800
