@@ -1,14 +1,14 @@
-"""A respondent's row as first-person prose."""
+"""A respondent's row as a backstory."""
 
 import os
 from collections.abc import Sequence
-from typing import Any, Literal, Protocol
+from itertools import groupby
+from typing import Any, Protocol
 
-from silicon.definitions import Schema, locate, read_toml, validate
-from silicon.errors import InputError
+import numpy as np
+
+from silicon.prompts.style import Style
 from silicon.survey import Item, Survey
-
-DEFAULT = "first-person"
 
 
 class Narrator(Protocol):
@@ -23,70 +23,36 @@ class Narrator(Protocol):
         """Its entry in the manifest. `given` lists the survey's variables that it draws on."""
 
 
-class Sentence(Schema):
-    text: str = "{}"
-    phrases: dict[str, str] = {}  # an answer's label or code -> the words that stand for {} in the text
-    cases: dict[str, str] = {}  # an answer's label or code -> a whole sentence of its own
-
-
-class Template(Schema):
-    format: Literal[1] = 1
-    extends: str | None = None  # a bundled backstory whose sentences fill the gaps
-    given: tuple[str, ...] = ()  # the attributes to tell where the user names none; by default, every sentence
-    sentences: dict[str, Sentence | str] = {}
-
-
 class Backstory:
-    """A sentence per attribute. A missing answer has none, and neither has anything that reveals the item."""
-
-    introduction = "About the person, in their own words: "
+    """A line per attribute. A missing answer has none, and neither has anything that reveals the item."""
 
     def __init__(
         self, survey: Survey, template: str | os.PathLike[str] | None = None, given: Sequence[str] = ()
     ) -> None:
-        self.name = os.path.basename(template or DEFAULT)
-        loaded = _load(template or DEFAULT)
-        inherited = _load(loaded.extends).sentences if loaded.extends else {}
-        sentences = {name.casefold(): each for name, each in (inherited | loaded.sentences).items()}
+        self.style = Style(template)
+        self.introduction = self.style.introduction
         if template and not given:
-            bundled_for_any_survey = template == DEFAULT
-            given = loaded.given or [
-                name for name in loaded.sentences if survey.find(name) or not bundled_for_any_survey
-            ]
-        self._attributes = []
+            given = self.style.given
+            if self.style.for_any_survey:
+                given = [each.item.name for each in survey.answers(filter(survey.find, given)) if each.valid.any()]
+        self._attributes: list[tuple[Item, np.ndarray]] = []
         for answers in survey.answers(dict.fromkeys(map(survey.require, given))):
-            codes, sentence = answers.codes(), sentences.get(answers.item.name.casefold())
-            wording = {code: _sentence(answers.item, code, sentence) for code in sorted(set(codes) - {""})}
-            self._attributes.append((answers.item, codes, wording))
+            codes = answers.codes()
+            lines = {code: self.style.line(answers.item, code) for code in set(codes)}
+            self._attributes.append((answers.item, np.array([lines[code] for code in codes], dtype=object)))
+        self._several_waves = len({item.wave for item, _ in self._attributes} - {None}) > 1
+        if self._several_waves:
+            self._attributes.sort(key=lambda pair: pair[0].wave or 0)
+        self._allowed: dict[tuple[str, frozenset[str]], list[tuple[Item, np.ndarray]]] = {}
 
     def tell(self, row: int, item: Item) -> str:
-        told = (wording.get(codes[row]) for each, codes, wording in self._attributes if not each.reveals(item))
-        return " ".join(filter(None, told))
+        if (key := (item.name, item.columns)) not in self._allowed:
+            self._allowed[key] = [pair for pair in self._attributes if not pair[0].reveals(item)]
+        if not self._several_waves:
+            return self.style.join(lines[row] for _, lines in self._allowed[key])
+        waves = groupby((pair for pair in self._allowed[key] if pair[1][row]), lambda pair: pair[0].wave)
+        told = ([f"Survey wave {wave}:" if wave else "", *(lines[row] for _, lines in pairs)] for wave, pairs in waves)
+        return "\n".join(map(self.style.join, told))
 
     def describe(self) -> dict[str, Any]:
-        return {"backstory": self.name, "given": [item.name for item, _, _ in self._attributes]}
-
-
-def _load(name: str | os.PathLike[str]) -> Template:
-    path = locate("backstories", name)
-    template = validate(Template, read_toml(path), path)
-    for attribute, sentence in template.sentences.items():
-        if "{}" not in (sentence if isinstance(sentence, str) else sentence.text):
-            raise InputError(f"In {path}, the sentence for '{attribute}' needs {{}} where the answer goes.")
-    return template
-
-
-def _sentence(item: Item, code: str, sentence: Sentence | str | None) -> str:
-    label = item.options.get(code, code)
-    sentence = Sentence(text=sentence) if isinstance(sentence, str) else sentence
-    if sentence:
-        for wordings, text in ((sentence.cases, "{}"), (sentence.phrases, sentence.text)):
-            by_case = {answer.casefold(): words for answer, words in wordings.items()}
-            if (words := by_case.get(label.casefold(), by_case.get(code))) is not None:
-                return text.replace("{}", words)
-        if not sentence.phrases and sentence.text != "{}":
-            return sentence.text.replace("{}", label if item.categorical else code)
-    # Without wording of its own an answer is quoted, which is never elegant and never wrong.
-    if item.question.endswith("?"):
-        return f'When asked "{item.question}" I answer "{label}".'
-    return f'My answer on "{item.question or item.name.replace("_", " ")}" is "{label}".'
+        return {"backstory": self.style.name, "given": [item.name for item, _ in self._attributes]}

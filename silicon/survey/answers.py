@@ -1,5 +1,6 @@
 """A question, and what everybody answered to it: humans, models and baselines alike."""
 
+import math
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
@@ -9,6 +10,7 @@ import pandas as pd
 
 Kind = Literal["nominal", "ordered", "numeric", "text"]
 ABSENT = "not simulated"  # the reason for respondents whom a synthetic source was never given
+NOT_ASKED = "not asked"
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,8 @@ class Item:
     columns: frozenset[str] = frozenset()  # the file's variables that it is made from
     related: frozenset[str] = frozenset()  # the file's variables that would give its answer away
     coded: bool = True  # False where the file lists no options, so that only those seen in it are known
+    wave: int | None = None  # in a panel, counting from 1
+    base: str = ""  # in a panel, its name without the wave: "happy" for happy_2
 
     @property
     def categorical(self) -> bool:
@@ -58,7 +62,9 @@ class Answers:
         valid = reason == ""
         if item.categorical:
             position = pd.Index(list(item.options), dtype=object).get_indexer(codes.categories)[codes.codes]
-            values = ((position[:, None] == np.arange(len(item.options))) & valid[:, None]).astype(float)
+            values = np.zeros((len(reason), len(item.options)))
+            rows = np.flatnonzero(valid & (position >= 0))
+            values[rows, position[rows]] = 1
         elif item.kind == "numeric":
             numbers = pd.to_numeric(codes.categories, errors="coerce").to_numpy(float)
             values = np.where(valid, numbers[codes.codes], np.nan)[:, None]
@@ -79,8 +85,12 @@ class Answers:
         """Each respondent's answer as text: the most probable option's code or the first draw. "" if none."""
         if self.item.categorical and self.item.options:
             codes = np.array(list(self.item.options), dtype=object)[self.values.argmax(axis=1)]
+        elif self.values.shape[1]:
+            first = self.values[np.arange(len(self.values)), pd.notna(self.values).argmax(axis=1)]
+            index, distinct = pd.factorize(first, use_na_sentinel=False)
+            codes = np.array([code(value) for value in distinct], dtype=object)[index]
         else:
-            codes = np.array([code(next(iter(row[pd.notna(row)]), None)) for row in self.values], dtype=object)
+            return np.full(len(self.values), "", dtype=object)
         return np.where(self.valid, codes, "")
 
     def widened(self, item: Item) -> "Answers":
@@ -107,7 +117,7 @@ def code(value: object) -> str:
 def number(text: str) -> float | None:
     """The finite number that a code spells, if any."""
     try:
-        return float(text) if np.isfinite(float(text)) else None
+        return float(text) if math.isfinite(float(text)) and "_" not in text else None
     except ValueError:
         return None
 

@@ -1,60 +1,222 @@
 """Instruments: what a survey's variables mean, where its file does not say."""
 
 import os
+import tomllib
+from functools import cache
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Any, Literal
 
-from silicon.definitions import Schema, bundled, locate, read_toml, validate
+from pydantic import BeforeValidator
+
+from silicon.definitions import Schema, bundled, invalid, locate, read_toml, validate
+from silicon.errors import InputError, preview
 from silicon.survey.answers import Kind
-from silicon.survey.files import Table
+from silicon.survey.missing import Reason
+from silicon.survey.table import Table
+
+Names = Annotated[
+    tuple[str, ...], BeforeValidator(lambda value: [value] * bool(value) if isinstance(value, str) else value)
+]
+Codes = dict[str, tuple[str, ...]]
+Layer = dict[str, Any]  # an instrument file as it is written
+
+ORIGINS = ("column", "source", "any_of", "mean", "sum")
+_RECODES = ("merge", "bins", "reverse", "cases")
 
 
 class ItemDefinition(Schema):
-    column: str
+    like: str | None = None  # one of the instrument's `sets`, which fills the keys left out here
+    about: str = ""  # stands for {} in the label, question and stem
+
     label: str = ""
     question: str = ""
-    kind: Kind = "nominal"
+    stem: str = ""
+    kind: Kind | None = None
     options: dict[str, str] = {}
     scale: tuple[str, ...] = ()  # of an ordered item; by default all the options, as listed
-    sides: dict[str, tuple[str, ...]] = {}
+    sides: Codes = {}
     limits: tuple[float, float] | None = None
-    merge: dict[str, tuple[str, ...]] = {}  # option -> the file's codes that become it
-    missing: dict[str, str] = {}  # the file's code -> reason
-    stem: str = ""
-    spellings: dict[str, tuple[str, ...]] = {}
+    spellings: Codes = {}
+
+    column: Names = ()  # the first of these variables that the file has
+    source: str | None = None  # another item, to recode
+    any_of: tuple[str, ...] = ()  # the first of these items that has answers
+    mean: tuple[str, ...] = ()
+    sum: tuple[str, ...] = ()
+    reversed: tuple[str, ...] = ()  # those of `mean` or `sum` that count the other way
+    least: int | None = None  # answers needed for a mean; by default half
+
+    written: Codes = {}  # option -> texts that stand for it in a file without codes
+    missing: dict[str, Reason] = {}  # the file's code -> reason
+    keep: tuple[Literal["don't know"], ...] = ()
+    merge: Codes = {}  # option -> the codes that become it
+    bins: dict[str, tuple[float, float]] = {}  # option -> the lowest and highest number that become it
+    reverse: bool = False
+    cases: dict[str, str] = {}  # option -> a condition on other items
     related: tuple[str, ...] = ()
+
+    @property
+    def recodes(self) -> bool:
+        return any(getattr(self, key) for key in _RECODES)
 
 
 class Wave(Schema):
-    weight: str
+    weight: Names
     prefixes: tuple[str, ...] = ()  # how its variables' names start; all others belong to the first wave
 
 
 class Instrument(Schema):
     format: Literal[1] = 1
+    extends: str | None = None
     title: str = ""
+    note: str = ""
     recognise: tuple[str, ...] = ()
-    id: str | None = None
-    strata: str | None = None
-    psu: str | None = None
+    optional: bool = False  # its items exist only in the files that have their columns
+
+    id: Names = ()
+    id_within: str | None = None  # the variable within which ids are unique
+    weight: Names = ()
+    strata: Names = ()
+    psu: Names = ()
     waves: tuple[Wave, ...] = ()  # earliest first
+    panel: str | None = None  # the variable that numbers a long file's waves
+    where: str | None = None
+
+    missing: dict[str, Reason] = {}
+    suffixes: tuple[str, ...] = ()  # that a column's name may have
+    together: tuple[tuple[str, ...], ...] = ()  # variables that give each other away
+    opinions: tuple[str, ...] = ()  # patterns for the file's variables that are questions as they stand
+    profile: tuple[str, ...] = ()  # patterns for the items and variables that are not opinions
+
+    words: dict[str, str] = {}  # each stands for its {name} in the items' texts
+    sets: dict[str, ItemDefinition] = {}
+    columns: dict[str, str] = {}  # item -> its column, in short
     items: dict[str, ItemDefinition] = {}
 
-    def weight(self, columns: set[str]) -> str | None:
-        """The weight of the latest wave that any of these variables comes from."""
-        for wave in reversed(self.waves):
-            if any(column.casefold().startswith(start.casefold()) for column in columns for start in wave.prefixes):
-                return wave.weight
-        return self.waves[0].weight if self.waves else None
+
+def recognised(table: Table) -> str | None:
+    """The bundled instrument whose variables the file has. The one that asks for most wins."""
+    fitting = {name: marks for name, marks in _marks().items() if marks and all(map(table.matching, marks))}
+    return max(fitting, key=lambda name: len(fitting[name]), default=None)
 
 
-def find_instrument(table: Table, name: str | os.PathLike[str] | None) -> Instrument:
-    """The named instrument, else the bundled one that recognises the file's variables, else an empty one."""
-    if name:
-        return _load(locate("instruments", name))
-    known = map(_load, bundled("instruments").values())
-    return next((each for each in known if each.recognise and all(map(table.find, each.recognise))), Instrument())
+def own_layer(name: str | os.PathLike[str] | Layer | None, seen: tuple[Path, ...] = ()) -> Layer:
+    """An instrument as one table that extends at most a bundled one, so that a manifest can hold it."""
+    if not name:
+        return {}
+    path = Path("the instrument") if isinstance(name, dict) else locate("instruments", name)
+    if path in bundled("instruments").values():
+        return {"extends": path.stem}
+    if path.resolve() in seen:
+        raise InputError(f"The instrument {path} extends itself; remove one of the `extends`.")
+    layer = dict(name) if isinstance(name, dict) else read_toml(path)
+    parent = validate(Instrument, layer, path).extends
+    inherited = own_layer(path.parent / parent if parent and Path(parent).suffix else parent, (*seen, path.resolve()))
+    own = stack(inherited, {key: value for key, value in layer.items() if key != "extends"})
+    check_items(own, list(layer.get("items", ())), path)
+    return own
 
 
-def _load(path: Path) -> Instrument:
-    return validate(Instrument, read_toml(path), path)
+def check_items(own: Layer, names: list[str], path: Path) -> None:
+    whole = stack(_bundled_layer(own.get("extends")), own)
+    for name in names:
+        like = _by_case(whole["items"], name).get("like")
+        if like and like not in whole.get("sets", {}):
+            raise invalid(path, ("items", name, "like"), f"the sets are {preview(whole.get('sets', ()), 30) or 'none'}")
+        item = ItemDefinition.model_validate(_filled(_by_case(whole["items"], name), whole))
+        if len(origins := [key for key in ORIGINS if getattr(item, key)]) > 1:
+            raise invalid(path, ("items", name, origins[1]), f"it cannot go with `{origins[0]}`; keep one")
+        used = {key: list(getattr(item, key)) for key in ("scale", "spellings", "written", "merge", "bins", "cases")}
+        for key, codes in (used | {"sides": [code for side in item.sides.values() for code in side]}).items():
+            needs_options = item.options or (key in ("merge", "bins", "cases") and item.kind != "numeric")
+            if needs_options and item.kind != "numeric" and (strays := [c for c in codes if c not in item.options]):
+                raise invalid(path, ("items", name, key), f"{preview(strays)} must be among the item's `options`")
+        if strays := list({*item.reversed} - {*item.mean, *item.sum}):
+            raise invalid(path, ("items", name, "reversed"), f"{preview(strays)} must be in its `mean` or `sum`")
+        if item.reversed and not item.limits:
+            raise invalid(path, ("items", name, "reversed"), "it needs `limits`, the lowest and highest answer")
+
+
+def build(own: Layer, table: Table) -> Instrument:
+    """The instrument for this file. An extract may lack a bundled instrument's design variables."""
+    name = own.get("extends")
+    whole = _bundled(name) if name and len(own) == 1 else _built(stack(_bundled_layer(name), own))
+    absent = [key for key in ("id", "weight", "strata", "psu") if not any(map(table.matching, getattr(whole, key)))]
+    if not any(table.matching(weight) for wave in whole.waves for weight in wave.weight):
+        absent.append("waves")
+    return whole.model_copy(update={key: () for key in absent if key not in own and not whole.panel})
+
+
+def stack(below: Layer, above: Layer) -> Layer:
+    """One layer over another. Tables merge key by key; anything else is replaced."""
+    merged = below | {
+        key: below.get(key, {}) | value if isinstance(value, dict) else value for key, value in above.items()
+    }
+    if "weight" in above and "waves" not in above:
+        merged["waves"] = []
+    items = dict(below.get("items", {}))
+    short = {name: {"column": column} for name, column in merged.pop("columns", {}).items()}
+    for changes in (short, above.get("items", {})):
+        for name, change in changes.items():
+            name = next((each for each in items if each.casefold() == name.casefold()), name)
+            outdated: tuple[str, ...] = ()
+            if any(key in change for key in (*ORIGINS, "cases")):
+                outdated += (*ORIGINS, *_RECODES)
+            before = items.get(name, {}).get("options")
+            if before and set(change.get("options", before)) != set(before):
+                outdated += ("scale", "sides", "written", "spellings")
+            if change.get("kind", "numeric") != "numeric":
+                outdated += ("limits",)
+            items[name] = {key: value for key, value in items.get(name, {}).items() if key not in outdated} | change
+            if above.get("optional") and not any(key in items[name] for key in (*ORIGINS, "cases")):
+                items[name]["column"] = name
+    return merged | {"items": items} if items else merged
+
+
+def _by_case(items: Layer, name: str) -> Layer:
+    return next(item for each, item in items.items() if each.casefold() == name.casefold())
+
+
+def _built(layer: Layer) -> Instrument:
+    items = {name: _filled(item, layer) for name, item in layer.get("items", {}).items()}
+    return Instrument.model_validate(layer | {"items": items, "sets": {}})
+
+
+def _filled(item: Layer, layer: Layer) -> Layer:
+    shared = layer.get("sets", {}).get(item.get("like"), {})
+    if "options" in item and "options" in shared and set(item["options"]) != set(shared["options"]):
+        shared = {key: value for key, value in shared.items() if key not in ("scale", "sides", "written")}
+    words = ({"": item["about"]} if "about" in item else {}) | layer.get("words", {})
+
+    def fill(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: fill(each) for key, each in value.items()}
+        if isinstance(value, list):
+            return [fill(each) for each in value]
+        if isinstance(value, str) and "{" in value:
+            for name, text in words.items():
+                value = value.replace(f"{{{name}}}", str(text))
+        return value
+
+    return fill(shared | item)
+
+
+@cache
+def _marks() -> dict[str, list[str]]:
+    """What each bundled instrument is recognised by. Only that one line of each is parsed."""
+    texts = {name: path.read_text(encoding="utf-8") for name, path in bundled("instruments").items()}
+    lines = {name: text.partition("\nrecognise = ")[2].partition("\n")[0] for name, text in texts.items()}
+    return {name: tomllib.loads(f"marks = {line}")["marks"] for name, line in lines.items() if line}
+
+
+@cache
+def _bundled_layer(name: str | None) -> Layer:
+    if not name:
+        return {}
+    layer = read_toml(locate("instruments", name))
+    return stack(_bundled_layer(layer.get("extends")), layer)
+
+
+@cache
+def _bundled(name: str) -> Instrument:
+    return _built(_bundled_layer(name))

@@ -1,68 +1,130 @@
 """A file's column, with or without an instrument's definition, as an item and its human answers."""
 
+import re
+from dataclasses import dataclass, replace
+
 import numpy as np
 import pandas as pd
 
 from silicon.errors import InputError, preview
-from silicon.survey.answers import Answers, Item, Kind, code_order, number
-from silicon.survey.files import Column, factorize
+from silicon.survey.answers import Answers, Item, Kind, code, code_order, number
 from silicon.survey.instrument import ItemDefinition
-from silicon.survey.missing import missing_reasons, plain_label
+from silicon.survey.labels import form_scale, halves, plain_label, plain_question, with_codes
+from silicon.survey.missing import missing_reasons
+from silicon.survey.table import Column, categorical
 
 MOST_POINTS = 12  # more unlabelled numbers than this are a quantity, not a set of options
 MOST_OPTIONS = 100  # more distinct texts than this are free text
+DONT_KNOW = "dk"  # the code of "don't know" where it is kept as an option
 
 
-def inferred_answers(column: Column) -> Answers:
-    """The answers to a variable that no instrument describes, from the file's own labels."""
-    reasons = missing_reasons(column)
-    labels = {code: plain_label(code, label) for code, label in column.value_labels.items() if code not in reasons}
-    codes = sorted({*column.codes.categories, *labels} - set(reasons), key=code_order)
-    kind = _kind(codes, labels)
-    if kind == "ordered":
-        codes = [str(point) for point in range(int(codes[0]), int(codes[-1]) + 1)]
+@dataclass(frozen=True)
+class Variable:
+    """An item with each respondent's code, and the reason for each code that is not an answer."""
+
+    item: Item
+    codes: pd.Categorical
+    reasons: dict[str, str]
+    labels: dict[str, str]  # what the file calls its codes
+
+    def answered(self) -> list[str]:
+        return [each for each in self.codes.categories if each not in self.reasons]
+
+    def each(self, value_of: dict[str, object], default: object, dtype: type = object) -> np.ndarray:
+        """Per respondent, the value that goes with their code."""
+        return np.array([value_of.get(each, default) for each in self.codes.categories], dtype)[self.codes.codes]
+
+    def numbers(self) -> np.ndarray:
+        values = {each: number(each) for each in self.answered()}
+        if strays := [each for each, value in values.items() if value is None]:
+            raise InputError(f"{self.item.name} holds {preview(strays)}, where numbers are needed; recode it first.")
+        return self.each(dict(values), np.nan, float)
+
+    def recoded(self, new: dict[str, str]) -> "Variable":
+        spellings = [new.get(each, each) for each in self.codes.categories]
+        return replace(self, codes=categorical(self.codes.codes, spellings))
+
+    def answers(self, keep_dont_know: bool = False) -> Answers:
+        item, unsure = self.item, [each for each, reason in self.reasons.items() if reason == "don't know"]
+        if keep_dont_know and item.categorical and set(unsure) & set(self.codes.categories):
+            kept = self.recoded(dict.fromkeys(unsure, DONT_KNOW))
+            reasons = {each: reason for each, reason in self.reasons.items() if each not in unsure}
+            return replace(
+                kept, item=replace(item, options=item.options | {DONT_KNOW: "Don't know"}), reasons=reasons
+            ).answers()
+        return Answers.from_codes(item, self.codes, self.each(dict(self.reasons), ""))
+
+
+def from_column(column: Column, definition: ItemDefinition, stated: dict[str, str]) -> Variable:
+    """A column read by the file's own labels, less what the definition says about its missing codes."""
+    column = with_codes(column)
+    labels = {each: plain_label(each, label) for each, label in column.value_labels.items()}
+    # The definition has the last word: what it lists as an answer is one.
+    listed = {*([] if definition.recodes else definition.options), *(c for cs in definition.merge.values() for c in cs)}
+    reasons = {each: why for each, why in missing_reasons(column, stated).items() if each not in listed}
+    if definition.limits:
+        low, high = definition.limits
+        guessed = [each for each in reasons if each not in labels and each not in column.declared_missing]
+        for each in guessed:
+            if (value := number(each)) is not None and low <= value <= high and each not in stated:
+                del reasons[each]
+    reasons |= definition.missing
+    named = {each: label for each, label in labels.items() if each not in reasons and label != each}
+    codes = sorted({*column.codes.categories, *named, *column.levels} - set(reasons), key=code_order)
+    if column.levels and any(number(each) is None for each in codes):
+        codes = [each for each in dict.fromkeys(column.levels) if each not in reasons]
+    kind = definition.kind or ("ordered" if column.ordered else _kind(codes, named, bool(column.levels)))
+    if kind == "ordered" and named and len(named) < len(codes) and _whole(codes):
+        codes = [str(point) for point in range(int(codes[0]), int(codes[-1]) + 1) if str(point) not in reasons]
+    options = {each: named.get(each, each) for each in codes} if kind in ("nominal", "ordered") else named
+    question = plain_question(column.name, column.label)
     item = Item(
         column.name,
         kind,
-        label=column.label,
-        question=column.label,
-        options={code: labels.get(code, code) for code in codes} if kind in ("nominal", "ordered") else labels,
+        label=question,
+        question=question,
+        options=options,
         scale=tuple(codes) if kind == "ordered" else (),
+        sides=halves(codes, options) if kind == "ordered" and form_scale(list(options.values())) else {},
         columns=frozenset([column.name.casefold()]),
-        coded=bool(labels),
+        coded=bool(named or column.levels),
     )
-    return Answers.from_codes(item, column.codes, _per_row(column.codes, reasons))
+    return Variable(item, column.codes, reasons, labels)
 
 
-def defined_answers(name: str, column: Column, definition: ItemDefinition) -> Answers:
-    """The answers to an instrument's item. A code that the instrument does not expect is an error."""
-    ordered = definition.kind == "ordered"
-    item = Item(
-        name,
-        definition.kind,
-        label=definition.label or column.label,
-        question=definition.question or column.label,
-        options=definition.options,
-        scale=definition.scale or (tuple(definition.options) if ordered else ()),
-        sides=definition.sides,
-        limits=definition.limits,
-        stem=definition.stem,
-        spellings=definition.spellings,
-        columns=frozenset([column.name.casefold()]),
-        related=frozenset(each.casefold() for each in definition.related),
-    )
-    merged = {old: new for new, olds in definition.merge.items() for old in olds}
-    reasons = {code: why for code, why in missing_reasons(column).items() if merged.get(code, code) not in item.options}
-    reasons |= definition.missing
-    answered = [code for code in column.codes.categories if code not in reasons]
-    if strays := [code for code in answered if not accepts(item, merged.get(code, code))]:
-        raise InputError(
-            f"{column.name} holds {preview(strays)}, which the instrument's item '{name}' does not allow; "
-            "check that the instrument is for this file, or list them under `missing`."
+def described(item: Item, definition: ItemDefinition) -> Item:
+    """The item with all that the definition says about it."""
+    given = {key: getattr(definition, key) for key in ("label", "question", "stem", "limits", "sides")}
+    given["spellings"] = item.spellings | definition.spellings
+    if definition.options:
+        usual: Kind = (
+            "numeric" if definition.limits else "ordered" if definition.scale or definition.bins else "nominal"
         )
-    return Answers.from_codes(
-        item, factorize(_per_row(column.codes, merged, keep=True)), _per_row(column.codes, reasons)
-    )
+        item = replace(item, kind=usual, options=definition.options, scale=(), sides={}, coded=True)
+    elif definition.limits or definition.scale:
+        item = replace(item, kind="ordered" if definition.scale else "numeric")
+    kind = definition.kind or item.kind
+    scale = (definition.scale or item.scale or tuple(item.options)) if kind == "ordered" else ()
+    if kind == "numeric":
+        item = replace(item, options={each: label for each, label in item.options.items() if label != each})
+    return replace(item, kind=kind, scale=scale, **{key: value for key, value in given.items() if value})
+
+
+def conformed(variable: Variable, definition: ItemDefinition, origin: str) -> Variable:
+    """The variable in its item's codes, where the file has labels in their place. Any other value is an error."""
+    item = variable.item
+    if not (strays := [each for each in variable.answered() if not accepts(item, each)]):
+        return variable
+    others = {each: (*definition.written.get(each, ()), *item.spellings.get(each, ())) for each in item.options}
+    texts = [(each, text) for each, label in item.options.items() for text in (*others[each], label)]
+    known = {_loose(text): each for each, text in texts}
+    found = {each: known.get(_loose(each), code(number(each))) for each in strays}
+    if strays := [each for each in strays if not accepts(item, found[each])]:
+        raise InputError(
+            f"{origin} holds {preview(strays)}, which the item '{item.name}' does not allow; "
+            "check that the instrument is for this file, or list them under its `options` or `missing`."
+        )
+    return variable.recoded(found)
 
 
 def accepts(item: Item, code: str) -> bool:
@@ -73,18 +135,28 @@ def accepts(item: Item, code: str) -> bool:
     return value is not None and low <= value <= high
 
 
-def _per_row(codes: pd.Categorical, mapping: dict[str, str], keep: bool = False) -> np.ndarray:
-    return np.array([mapping.get(code, code if keep else "") for code in codes.categories], dtype=object)[codes.codes]
+def _loose(text: str) -> str:
+    return re.sub(r"[\W_]", "", text.casefold()) if number(text) is None else text
 
 
-def _kind(codes: list[str], labels: dict[str, str]) -> Kind:
+def _whole(codes: list[str]) -> bool:
+    return all(each.removeprefix("-").isdecimal() for each in codes)
+
+
+def _kind(codes: list[str], labels: dict[str, str], factor: bool) -> Kind:
+    if not codes:
+        return "nominal"
     if len(labels) == len(codes):
-        return "nominal"  # nothing in a file says that labelled codes are in order
-    if any(number(code) is None for code in codes):
-        return "nominal" if len(codes) <= MOST_OPTIONS else "text"
-    if not all(code.lstrip("-").isdecimal() for code in codes):
+        return "ordered" if form_scale([labels[each] for each in codes]) else "nominal"
+    if any(number(each) is None for each in codes):
+        if factor:
+            return "ordered" if form_scale(codes) else "nominal"
+        return "nominal" if len(codes) <= MOST_OPTIONS and max(map(len, codes)) <= 200 else "text"
+    if not _whole(codes):
         return "numeric"
     low, high = int(codes[0]), int(codes[-1])
+    if len(labels) > 3 and len(labels) > 0.75 * len(codes):
+        return "nominal"  # a list of categories in which a few lack their label
     if labels:
         return "ordered" if high - low < MOST_POINTS else "numeric"
-    return "nominal" if len(codes) <= MOST_POINTS and (low <= 1 or high <= MOST_POINTS) else "numeric"
+    return "nominal" if len(codes) <= MOST_POINTS and (low <= 1 or high <= MOST_POINTS) and high < 100 else "numeric"

@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, TypedDict, Unpack
 
 import numpy as np
@@ -10,16 +11,22 @@ import pandas as pd
 
 from silicon.errors import InputError, preview, unknown
 from silicon.survey.answers import Answers
-from silicon.survey.design import Design, build_design, with_replicates
+from silicon.survey.catalog import Catalog
+from silicon.survey.conditions import evaluate, names_in
+from silicon.survey.design import Design, build_design, design_variables, with_absent_psus, with_replicates
 from silicon.survey.files import Data, Table, open_table
-from silicon.survey.instrument import Instrument, ItemDefinition, find_instrument
-from silicon.survey.items import defined_answers, inferred_answers
+from silicon.survey.instrument import Instrument, Layer, build, own_layer, recognised, stack
+from silicon.survey.items import Variable
+from silicon.survey.panel import widen
+from silicon.survey.questions import Questions, read_questions
+from silicon.survey.recodes import keyed
+from silicon.survey.table import matching
 
 
 class SurveyOptions(TypedDict, total=False):
     """What every verb that reads a survey accepts. A recognised survey needs none of them."""
 
-    instrument: str | os.PathLike[str] | None
+    instrument: str | os.PathLike[str] | Layer | None
     id: str | None
     weight: str | None
     strata: str | None
@@ -27,16 +34,47 @@ class SurveyOptions(TypedDict, total=False):
     unweighted: bool
     replicate_weights: str | None
     replicate_type: str | None
+    where: str | None
+    questions: str | os.PathLike[str] | Questions | None
+    keep_dont_know: bool
+    wave: int | None
 
 
 @dataclass
 class Survey:
-    table: Table
-    instrument: Instrument
-    options: SurveyOptions
+    catalog: Catalog
+    options: SurveyOptions  # with the user's instrument and questions as tables, not paths
     id_name: str | None  # None where respondents are known only by their row number
-    ids: np.ndarray
+    unfiltered: Table
+    rows: np.ndarray | None  # of `unfiltered`, where a filter chose some
+    wording: str  # where the questions' words come from
     _answers: dict[str, Answers] = field(default_factory=dict)
+
+    @property
+    def table(self) -> Table:
+        return self.catalog.table
+
+    @property
+    def instrument(self) -> Instrument:
+        return self.catalog.instrument
+
+    @cached_property
+    def ids(self) -> np.ndarray:
+        codes = self.table.read([self.id_name or next(iter(self.table.labels))])[0].codes
+        if not len(codes):
+            raise InputError(f"{self.table.name} has no respondents, only a header.")
+        if not self.id_name:
+            return ((np.arange(len(codes)) if self.rows is None else self.rows) + 1).astype(str).astype(object)
+        ids = np.asarray(codes)
+        if within := self.table.find(self.instrument.id_within or ""):
+            groups = self.table.read([within])[0].codes
+            ids = np.asarray(groups) + "-" + ids if len(groups.categories) > 1 else ids
+        if (bad := pd.Index(ids, dtype=object).duplicated() | (ids == "")).any():
+            raise InputError(
+                f"The id column {self.id_name} of {self.table.name} is blank or repeated in {bad.sum():,} rows "
+                f"({preview(repr(each) for each in dict.fromkeys(ids[bad]))}); name a unique one with --id."
+            )
+        return ids
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -46,52 +84,72 @@ class Survey:
 
     def find(self, name: str) -> str | None:
         """The proper spelling of an instrument's item or a file's variable, named in any letter case."""
-        defined = (each for each, item in self.instrument.items.items() if self.table.find(item.column))
-        return next((each for each in defined if each.casefold() == name.casefold()), None) or self.table.find(name)
+        return entry.name if (entry := self.catalog.find(name)) else None
 
     def require(self, name: str) -> str:
-        if found := self.find(name):
-            return found
-        choices = [*filter(self.find, self.instrument.items), *self.table.labels]
-        raise unknown(f"{self.table.name} has no variable '{name}'", name, choices)
+        return self.catalog.require(name).name
+
+    def variables(self, names: Iterable[str]) -> list[Variable]:
+        """These items with each respondent's code, missing codes included."""
+        variables = self.catalog.variables(map(self.catalog.require, names))
+        len(self)  # checks the ids, which came along in the same pass
+        return variables
 
     def answers(self, names: Iterable[str]) -> list[Answers]:
         """The human answers to these items, read in one pass."""
         names = [self.require(name) for name in names]
-        new = {name: self._definition(name) for name in names if name not in self._answers}
-        columns = self.table.read([definition.column if definition else name for name, definition in new.items()])
-        for (name, definition), column in zip(new.items(), columns, strict=True):
-            self._answers[name] = defined_answers(name, column, definition) if definition else inferred_answers(column)
+        new = [name for name in dict.fromkeys(names) if name not in self._answers]
+        for name, variable in zip(new, self.variables(new), strict=True):
+            keep = self.options.get("keep_dont_know") or self.catalog.require(name).definition.keep
+            self._answers[name] = variable.answers(bool(keep))
         return [self._answers[name] for name in names]
+
+    def opinions(self) -> list[str]:
+        """The questions that are not part of a respondent's profile: the instrument's, or else all in the file."""
+        instrument = self.instrument
+        patterns = instrument.opinions or ([] if instrument.items else ["*"])
+        entries = [
+            self.catalog.require(name) for name in [*self.catalog.items(), *matching(self.table.labels, patterns)]
+        ]
+        profile = set(matching([entry.base for entry in entries], instrument.profile))
+        design = {self.id_name, *self.design([]).variables.values()}
+        # What is made from another item would repeat it.
+        asked = (each for each in entries if each.column and each.base not in profile and each.column not in design)
+        return list(dict.fromkeys(entry.name for entry in asked))
+
+    def scale_parts(self, name: str) -> pd.DataFrame:
+        """The answers behind a scored scale, a column per part, with the reversed ones turned round."""
+        entry = self.catalog.require(name)
+        if not (names := entry.definition.mean or entry.definition.sum):
+            raise InputError(f"{entry.name} is not a scale; define it in an instrument with `mean` or `sum`.")
+        parts = self.catalog.variables(entry.parts[each] for each in names)
+        return pd.DataFrame(keyed(parts, entry.definition), columns=[part.item.name for part in parts])
 
     def design(self, names: Iterable[str]) -> Design:
         """The design for an analysis of these items: the weight is that of the latest wave among them."""
-        roles: dict[str, str] = {}
+        roles = {}
         if not self.options.get("unweighted"):
-            used = {column for answers in self.answers(names) for column in answers.item.columns}
-            named = {
-                "weight": self.options.get("weight") or self.instrument.weight(used),
-                "strata": self.options.get("strata") or self.instrument.strata,
-                "psu": self.options.get("psu") or self.instrument.psu,
-            }
-            roles = {role: self.table.require(name, f"{role} variable") for role, name in named.items() if name}
+            used = {column for variable in self.variables(names) for column in variable.item.columns}
+            roles = design_variables(self.table, self.instrument, used, dict(self.options))
         design = build_design(self.ids, dict(zip(roles, self.table.read(list(roles.values())), strict=True)))
-        pattern = self.options.get("replicate_weights")
-        return (
-            with_replicates(design, self.ids, self.table, pattern, self.options.get("replicate_type"))
-            if pattern
-            else design
-        )
+        if self.rows is not None:
+            design = with_absent_psus(design, self.unfiltered)
+        if pattern := self.options.get("replicate_weights"):
+            return with_replicates(design, self.ids, self.table, pattern, self.options.get("replicate_type"))
+        return design
 
     def describe(self) -> dict[str, Any]:
-        """What a manifest or a report records about the data."""
-        about = {"file": self.table.name, "sha256": self.table.sha256, "survey": self.instrument.title}
-        return about | {"id": self.id_name, "respondents": len(self)}
-
-    def _definition(self, name: str) -> ItemDefinition | None:
-        """An item's definition. A raw variable borrows that of an item that keeps its codes."""
-        plain = (each for each in self.instrument.items.values() if not each.merge)
-        return self.instrument.items.get(name) or next((d for d in plain if self.table.find(d.column) == name), None)
+        """What a manifest or a report records about the data. With its `options`, `read_survey` opens it again."""
+        return {
+            "file": self.table.name,
+            "sha256": self.table.sha256,
+            "survey": self.instrument.title,
+            "id": self.id_name,
+            "respondents": len(self),
+            "wording": self.wording,
+            "where": _filter(self.instrument, self.options),
+            "options": {name: value for name, value in self.options.items() if value},
+        }
 
 
 def read_survey(data: Data | Survey, **options: Unpack[SurveyOptions]) -> Survey:
@@ -103,16 +161,64 @@ def read_survey(data: Data | Survey, **options: Unpack[SurveyOptions]) -> Survey
     if options.get("unweighted") and any(options.get(role) for role in ("weight", "strata", "psu")):
         raise InputError("--unweighted cannot go with --weight, --strata or --psu; drop one or the other.")
     table = open_table(data)
-    instrument = find_instrument(table, options.get("instrument"))
-    named = options.get("id") or instrument.id
-    id_name = table.require(named, "id column") if named else table.find("id")
-    codes = table.read([id_name or next(iter(table.labels))])[0].codes
-    if not len(codes):
-        raise InputError(f"{table.name} has no respondents, only a header.")
-    ids = np.asarray(codes) if id_name else np.arange(1, len(codes) + 1).astype(str).astype(object)
-    if (bad := pd.Index(ids).duplicated() | (ids == "")).any():
+    own = own_layer(options.get("instrument") or recognised(table))
+    questions = read_questions(options.get("questions"))
+    instrument = build(own, table)
+    wording = _wording(options.get("questions"), own, instrument)
+    options["instrument"] = own["extends"] if list(own) == ["extends"] else own
+    options["questions"] = questions
+
+    named = [options["id"]] if options.get("id") else instrument.id
+    id_name = next(filter(None, (table.find(str(each)) for each in named)), None)
+    id_name = id_name or (table.require(str(named[0]), "id column") if named else table.find("id"))
+    constant = [
+        *instrument.strata,
+        *instrument.psu,
+        *instrument.weight,
+        *(w for each in instrument.waves for w in each.weight),
+    ]
+    constant += [str(options.get(role)) for role in ("weight", "strata", "psu") if options.get(role)]
+    if id_name and (wave_name := table.find(instrument.panel or "")):
+        table = widen(table, id_name, wave_name, len(instrument.waves), constant)
+    table.soon = [found for each in (id_name, instrument.id_within, *constant) for found in table.matching(each or "")]
+
+    wave = options.get("wave") or 1
+    if wave not in range(1, (len(instrument.waves) if instrument.panel else 1) + 1):
+        raise InputError(f"{table.name} has no wave {wave}; --wave is for panels, and counts from 1.")
+    catalog = Catalog(table, instrument, wave)
+    if questions:
+        new = {name: each for name, each in questions.items() if not catalog.find(name)}
+        reworded = {name.casefold(): each for name, each in questions.items() if name not in new}
+        catalog = Catalog(table, build(stack(own, {"items": new}), table), wave, reworded)
+        catalog.variables(map(catalog.require, new))  # a misspelt name must not pass for a new question
+    rows = None
+    if where := _filter(instrument, options):
+        rows = _chosen(catalog, [each for each in (instrument.where, options.get("where")) if each], where)
+        catalog = Catalog(replace(table.subset(rows), soon=table.soon), catalog.instrument, wave, catalog.wording)
+    return Survey(catalog, options, id_name, table, rows, wording)
+
+
+def _filter(instrument: Instrument, options: SurveyOptions) -> str | None:
+    return "; ".join(filter(None, [instrument.where, options.get("where")])) or None
+
+
+def _chosen(catalog: Catalog, conditions: list[str], shown: str) -> np.ndarray:
+    names = [name for condition in conditions for name in names_in(condition)]
+    variables = dict(zip(names, catalog.variables(map(catalog.require, names)), strict=True))
+    rows = np.flatnonzero(np.all([evaluate(each, variables.__getitem__) for each in conditions], axis=0))
+    if not len(rows):
         raise InputError(
-            f"The id column {id_name} of {table.name} is blank or repeated in {bad.sum():,} rows "
-            f"({preview(repr(each) for each in dict.fromkeys(ids[bad]))}); name a unique one with --id."
+            f"Nobody in {catalog.table.name} meets '{shown}'; `silicon inspect` shows a variable's values."
         )
-    return Survey(table, instrument, options, id_name, ids)
+    return rows
+
+
+def _wording(questions: object, own: Layer, instrument: Instrument) -> str:
+    if any("question" in item for item in own.get("items", {}).values()):
+        usual = "the user's instrument"
+    else:
+        usual = "silicon's paraphrases" if instrument.items and not instrument.opinions else "the file's labels"
+    if not questions:
+        return usual
+    name = os.path.basename(questions) if isinstance(questions, str | os.PathLike) else "the user's questions"
+    return f"{name}, and otherwise {usual}"

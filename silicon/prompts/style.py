@@ -1,0 +1,141 @@
+"""One answer as a line of a backstory: in prose, in an interview or in a record."""
+
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Literal
+
+from silicon.definitions import Schema, bundled, invalid, locate, read_toml, validate
+from silicon.errors import InputError
+from silicon.survey import Item
+
+DEFAULT = "first-person"
+
+_INTRODUCTIONS = {
+    "first-person": "About the person, in their own words: ",
+    "second-person": "",
+    "interview": "The interview with the person so far:\n",
+    "record": "The person's record:\n",
+}
+_ADDRESSED = {
+    **{"I am": "you are", "I was": "you were", "I'm": "you're", "but am": "but are", "and am": "and are", "I": "you"},
+    **{"me": "you", "my": "your", "My": "your", "mine": "yours", "myself": "yourself"},
+}
+_SELF = re.compile(rf"(^|[.!?]\s+)?\b({'|'.join(_ADDRESSED)})\b")
+
+
+class Sentence(Schema):
+    text: str = "{}"
+    phrases: dict[str, str] = {}  # an answer's label or code -> the words that stand for {} in the text
+    cases: dict[str, str] = {}  # an answer's label or code -> a whole sentence of its own
+    like: str | None = None  # another attribute whose wording this one shares
+
+
+class Template(Schema):
+    format: Literal[1] = 1
+    extends: str | None = None  # a backstory whose sentences fill the gaps
+    style: Literal["first-person", "second-person", "interview", "record"] | None = None
+    introduction: str | None = None
+    given: tuple[str, ...] = ()  # the attributes to tell where the user names none; by default, its own sentences
+    sentences: dict[str, Sentence | str] = {}
+
+
+class Style:
+    """A backstory file, by its bundled name or its path.
+
+    `Style("record").line(item, "2")` words one answer, and `join` puts lines together.
+    """
+
+    def __init__(self, template: str | os.PathLike[str] | None = None) -> None:
+        layers = _layers(locate("backstories", template or DEFAULT))
+        shipped = bundled("backstories").values()
+        self.name = os.path.basename(template or DEFAULT)
+        self.style = next((each.style for _, each in layers if each.style), DEFAULT)
+        introductions = (each.introduction for _, each in layers if each.introduction is not None)
+        self.introduction = next(introductions, _INTRODUCTIONS[self.style])
+        path, naming = next(((path, each) for path, each in layers if each.given or each.sentences), layers[0])
+        self.given = naming.given or tuple(naming.sentences)
+        self.for_any_survey = path in shipped  # so it leaves out what a survey lacks
+        self._sentences = {
+            name.casefold(): (Sentence(text=sentence) if isinstance(sentence, str) else sentence, path in shipped)
+            for path, each in reversed(layers)
+            for name, sentence in each.sentences.items()
+        }
+
+    def line(self, item: Item, code: str) -> str:
+        """How a person who gave this answer tells it. A missing answer ("") has no line."""
+        if not code:
+            return ""
+        question, answer = item.question or item.label or item.name.replace("_", " "), _answer(item, code)
+        if self.style == "interview":
+            return f"Interviewer: {question}\nMe: {answer}"
+        if self.style == "record":
+            return f"{question}{'' if question.endswith(('?', ':')) else ':'} {answer}"
+        if (own := self._sentence(item, code)) is not None:
+            return own
+        if item.stem and not (item.categorical and _is_bare(item, code)):
+            ending = {"Someone else": "someone else", "Did not vote": "nobody"}.get(answer, answer)
+            return f"{self._voiced(item.stem)} {ending.removesuffix('.')}."
+        # Without wording of its own an answer is quoted, which is never elegant and never wrong.
+        form = 'When asked "{}" I answer "{}".' if "?" in question else 'My answer on "{}" is "{}".'
+        return self._voiced(form).format(question, answer)
+
+    def join(self, lines: Iterable[str | None]) -> str:
+        return ("\n" if self.style in ("interview", "record") else " ").join(filter(None, lines))
+
+    def _sentence(self, item: Item, code: str) -> str | None:
+        found = self._sentences.get(item.name.casefold()) or self._sentences.get(item.base.casefold())
+        if not found:
+            return None
+        sentence, general = found
+        sentence = self._sentences.get((sentence.like or "").casefold(), found)[0]
+        label = item.options.get(code, code)
+        for wordings, text in ((sentence.cases, "{}"), (sentence.phrases, sentence.text)):
+            by_case = {answer.casefold(): words for answer, words in wordings.items()}
+            if (words := by_case.get(label.casefold(), by_case.get(code.casefold()))) is not None:
+                return self._voiced(text.replace("{}", words))
+        # In an unknown file, an `age` of 1 to 4 is a band: a bundled sentence must not make it "2 years old".
+        if sentence.phrases or sentence.text == "{}" or (general and _is_bare(item, code) and _is_code(item)):
+            return None
+        return self._voiced(sentence.text).replace("{}", label if item.categorical else code)
+
+    def _voiced(self, text: str) -> str:
+        """A template's words in this style's person. The respondent's own words never pass through here."""
+
+        def addressed(match: re.Match[str]) -> str:
+            words = _ADDRESSED[match[2]]
+            return words if match[1] is None else match[1] + words.capitalize()
+
+        return _SELF.sub(addressed, text) if self.style == "second-person" else text
+
+
+def _answer(item: Item, code: str) -> str:
+    label = " ".join(item.options.get(code, code).split()) if item.kind != "text" else code
+    if code in item.scale and _is_bare(item, code) and not _is_bare(item, item.scale[0]):
+        low, high = item.scale[0], item.scale[-1]
+        if "scale" not in item.question:
+            return f"{label}, on a scale from {low} ({item.options[low]}) to {high} ({item.options[high]})"
+    return label
+
+
+def _is_bare(item: Item, code: str) -> bool:
+    return item.options.get(code, code) == code and code.isdecimal()
+
+
+def _is_code(item: Item) -> bool:
+    return item.categorical or (item.base or item.name).casefold() in ("state", "region", "religion")
+
+
+def _layers(path: Path, seen: tuple[Path, ...] = ()) -> list[tuple[Path, Template]]:
+    """A template, then those that it extends."""
+    if path.resolve() in seen:
+        raise InputError(f"The backstory {path} extends itself; remove one of the `extends`.")
+    template = validate(Template, read_toml(path), path)
+    for attribute, sentence in template.sentences.items():
+        if "{}" not in (sentence if isinstance(sentence, str) else sentence.text):
+            raise invalid(path, ("sentences", attribute), "the sentence needs {} where the answer goes")
+    if not (parent := template.extends):
+        return [(path, template)]
+    below = locate("backstories", path.parent / parent if Path(parent).suffix else parent)
+    return [(path, template), *_layers(below, (*seen, path.resolve()))]

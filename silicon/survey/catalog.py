@@ -1,0 +1,189 @@
+"""Every name that a survey answers to, and the variable behind it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from silicon.errors import InputError, unknown
+from silicon.survey.answers import NOT_ASKED, Item
+from silicon.survey.conditions import names_in
+from silicon.survey.instrument import Instrument, ItemDefinition
+from silicon.survey.items import Variable, conformed, described, from_column
+from silicon.survey.recodes import combine, recode, score, without
+from silicon.survey.table import Table, categorical, matching
+
+
+@dataclass(frozen=True)
+class Entry:
+    """How a name is made. In a panel it is `base` at `wave`."""
+
+    name: str
+    base: str
+    wave: int | None
+    definition: ItemDefinition
+    column: str | None  # the file's variable, if it is read straight from one
+    parts: dict[str, "Entry"]  # the items that it is made from, as its definition names them
+
+    def columns(self) -> list[str]:
+        return [*filter(None, [self.column]), *(each for part in self.parts.values() for each in part.columns())]
+
+
+@dataclass
+class Catalog:
+    table: Table
+    instrument: Instrument
+    wave: int = 1  # of a panel's names that have none
+    wording: dict[str, dict[str, object]] = field(default_factory=dict)  # name -> the user's own texts
+    _entries: dict[str, Entry | None] = field(default_factory=dict)
+    _variables: dict[tuple[str, int], Variable] = field(default_factory=dict)
+
+    def find(self, name: str) -> Entry | None:
+        """An instrument's item or a file's variable, named in any letter case."""
+        return self._exact(name) or (self._exact(f"{name}_{self.wave}") if self.instrument.panel else None)
+
+    def require(self, name: str) -> Entry:
+        if found := self.find(name):
+            return found
+        if definition := self.instrument.items.get(self._defined.get(name.casefold(), "")):
+            needed = [each for each in (*definition.column, *_part_names(definition)) if not self.find(each)]
+            if needed and needed[0].casefold() != name.casefold():
+                problem = f"The item '{name}' is made from '{needed[0]}', which {self.table.name} lacks"
+                raise unknown(problem, needed[0], self.table.labels)
+        raise unknown(f"{self.table.name} has no variable '{name}'", name, [*self.items(), *self.table.labels])
+
+    def items(self) -> list[str]:
+        """The instrument's items that this file has."""
+        suffixes = ["", *(f"_{wave}" for wave in self._waves)]
+        return [found.name for name in self.instrument.items for end in suffixes if (found := self._exact(name + end))]
+
+    def variables(self, entries: Iterable[Entry]) -> list[Variable]:
+        entries = list(entries)
+        self.table.read([column for entry in entries for column in entry.columns()])
+        return [self._variable(entry) for entry in entries]
+
+    @cached_property
+    def _defined(self) -> dict[str, str]:
+        return {name.casefold(): name for name in self.instrument.items}
+
+    @cached_property
+    def _waves(self) -> range:
+        return range(1, len(self.instrument.waves) + 1 if self.instrument.panel else 0)
+
+    @cached_property
+    def _readers(self) -> dict[str, str]:
+        """A column -> the item that reads it without recoding, whose definition its raw name borrows."""
+        plain = [(name, each) for name, each in self.instrument.items.items() if not each.recodes]
+        ends = ("", *self.instrument.suffixes)
+        return {(c + end).casefold(): name for name, each in reversed(plain) for c in each.column for end in ends}
+
+    def _exact(self, name: str) -> Entry | None:
+        key = name.casefold()
+        if key not in self._entries:
+            self._entries[key] = None  # so that an item that is made from itself is not found
+            stem, _, end = name.rpartition("_")
+            base, wave = (stem, int(end)) if end.isdecimal() and int(end) in self._waves else (name, None)
+            self._entries[key] = self._item(base, wave) or self._raw(name, base, wave)
+        return self._entries[key]
+
+    def _item(self, base: str, wave: int | None) -> Entry | None:
+        if not (name := self._defined.get(base.casefold())):
+            return None
+        definition, end = self.instrument.items[name], f"_{wave}" if wave else ""
+        candidates = definition.column or ([] if _part_names(definition) else [name])
+        spellings = (each + suffix + end for each in candidates for suffix in ("", *self.instrument.suffixes))
+        column = next(filter(None, map(self.table.find, spellings)), None)
+        found = {each: self._part(each, name, wave) for each in _part_names(definition)}
+        parts = {each: entry for each, entry in found.items() if entry}
+        if (definition.column and not column) or (not parts if definition.any_of else len(parts) < len(found)):
+            return None
+        if not column and not parts and (wave or self.table.find(f"{name}_{self.wave}")):
+            return None  # in a panel, a question is new only if no wave has it
+        return Entry(name + end, name, wave, definition, column, parts)
+
+    def _part(self, name: str, owner: str, wave: int | None) -> Entry | None:
+        if name.casefold() == owner.casefold():  # an item that recodes the variable of its own name
+            return self._raw(f"{name}_{wave}" if wave else name, name, wave, borrow=False)
+        return (self._exact(f"{name}_{wave}") if wave else None) or self._exact(name)
+
+    def _raw(self, name: str, base: str, wave: int | None, borrow: bool = True) -> Entry | None:
+        if not (column := self.table.find(name)):
+            return None
+        reader = self._readers.get(base.casefold()) if borrow else None
+        definition = self.instrument.items[reader] if reader else ItemDefinition()
+        return Entry(column, column.rpartition("_")[0] if wave else column, wave, definition, column, {})
+
+    def _variable(self, entry: Entry) -> Variable:
+        key = entry.name, id(entry.definition)  # an item and the raw variable under it may share a name
+        if key not in self._variables:
+            self._variables[key] = self._build(entry)
+        return self._variables[key]
+
+    def _build(self, entry: Entry) -> Variable:
+        definition, parts = entry.definition, {name: self._variable(part) for name, part in entry.parts.items()}
+        made = None
+        if entry.column:
+            made = from_column(self.table.read([entry.column])[0], definition, dict(self.instrument.missing))
+        elif definition.source:
+            made = without(parts[definition.source], dict(definition.missing))
+        elif definition.any_of:
+            chosen = next((each for each in parts.values() if each.answered()), next(iter(parts.values())))
+            made = without(chosen, dict(definition.missing))
+        elif scored := definition.mean or definition.sum:
+            made = score([parts[name] for name in scored], definition)
+            if definition.limits:
+                limits = tuple(each * (len(definition.sum) or 1) for each in definition.limits)
+                definition = definition.model_copy(update={"limits": None if definition.bins else limits})
+        elif not definition.cases:
+            made = self._not_asked(entry)
+        made = recode(made, definition) if made else None
+        if definition.cases or not made:
+            made = combine(made, definition, parts.__getitem__)
+        item = replace(described(made.item, definition), name=entry.name, wave=entry.wave, base=entry.base)
+        item = replace(self._worded(item, entry), related=item.related | self._related(item, entry))
+        return conformed(replace(made, item=item), definition, entry.column or definition.source or entry.name)
+
+    def _not_asked(self, entry: Entry) -> Variable:
+        definition = entry.definition
+        if not definition.question or not (
+            definition.options or definition.limits or definition.kind in ("numeric", "text")
+        ):
+            problem = f"{self.table.name} has no variable '{entry.name}' (a new one needs a question and options)"
+            raise unknown(problem, entry.name, self.table.labels)
+        rows = len(self.table.read([next(iter(self.table.soon or self.table.labels))])[0].codes)
+        return Variable(Item(entry.name, "nominal"), categorical(np.zeros(rows, int), [""]), {"": NOT_ASKED}, {})
+
+    def _worded(self, item: Item, entry: Entry) -> Item:
+        """The item in the user's own wording, given under its name or that of the column it reads."""
+        column = "" if entry.definition.recodes else (entry.column or "").removesuffix(f"_{entry.wave}")
+        names = (entry.name, entry.base, column, self._readers.get(column.casefold(), ""))
+        own = next((self.wording[name.casefold()] for name in names if name.casefold() in self.wording), None)
+        if own is None:
+            return item
+        texts = ItemDefinition.model_validate(own)
+        if item.categorical and item.coded and (strays := set(texts.options) - set(item.options)):
+            raise InputError(f"The questions file gives {item.name} the option {min(strays)}, which it does not have.")
+        # A stem stands in for the question, so silicon's own would hide the user's wording.
+        stem = texts.stem or ("" if texts.question else item.stem)
+        wording = {"question": texts.question or item.question, "label": texts.label or item.label, "stem": stem}
+        return replace(
+            item, options=item.options | texts.options, spellings=item.spellings | texts.spellings, **wording
+        )  # type: ignore[arg-type]
+
+    def _related(self, item: Item, entry: Entry) -> frozenset[str]:
+        end = f"_{entry.wave}" if entry.wave else ""
+        related = {each.casefold() for each in matching(self.table.labels, [p + end for p in entry.definition.related])}
+        related |= {
+            c.casefold() for name in entry.definition.related if (e := self._exact(name + end)) for c in e.columns()
+        }
+        for group in self.instrument.together:
+            patterns = [pattern + end for pattern in group]
+            if matching(item.columns, patterns):
+                related |= {each.casefold() for each in matching(self.table.labels, patterns)}
+        return frozenset(related)
+
+
+def _part_names(definition: ItemDefinition) -> list[str]:
+    in_cases = [name for text in definition.cases.values() for name in names_in(text)]
+    return [*filter(None, [definition.source]), *definition.any_of, *definition.mean, *definition.sum, *in_cases]

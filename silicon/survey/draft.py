@@ -1,0 +1,52 @@
+"""An editable instrument that states what silicon made of a file."""
+
+import json
+import re
+from collections.abc import Sequence
+
+from silicon.survey.items import Variable
+from silicon.survey.survey import Survey
+
+_HINTS = {"weight": r"weight|^wt|wt$|wgt", "strata": r"strat", "psu": r"psu|cluster"}
+
+
+def draft(survey: Survey, names: Sequence[str]) -> str:
+    """The instrument's text. As it stands, it reads these variables just as they are read without it."""
+    lines = ["# Rename the items, write the questions and check each `kind` and `missing`.", "format = 1"]
+    bundled = survey.options.get("instrument")
+    if bundled := bundled.get("extends") if isinstance(bundled, dict) else bundled:
+        lines.append(f"extends = {_value(bundled)}")
+    lines.append(f"title = {_value(survey.instrument.title or survey.table.name)}")
+    chosen = {"id": survey.id_name} | survey.design([]).variables
+    for role in ("id", *_HINTS):
+        if chosen.get(role) and (not bundled or survey.options.get(role)):
+            lines.append(f"{role} = {_value(chosen[role])}")
+        elif not chosen.get(role):
+            likely = (name for name in survey.table.labels if re.search(_HINTS.get(role, "id$"), name, re.IGNORECASE))
+            lines.append(f"# {role} = {_value(next(likely, ''))}")
+    columns = [name for name in names or survey.table.labels if name not in chosen.values()]
+    entries = [survey.catalog.require(name) for name in columns]
+    plain = [entry for entry in entries if not entry.definition.model_fields_set or not bundled]
+    for entry, variable in zip(plain, survey.catalog.variables(plain), strict=True):
+        if entry.column and not entry.definition.recodes:
+            lines += ["", f"[items.{_key(entry.name)}]", f"column = {_value(entry.column)}", *_keys(variable)]
+    return "\n".join(lines) + "\n"
+
+
+def _keys(variable: Variable) -> list[str]:
+    item = variable.item
+    missing = {code: why for code, why in variable.reasons.items() if code and code in variable.codes.categories}
+    keys = {"question": item.question, "kind": item.kind, "options": item.options, "sides": item.sides}
+    return [
+        f"{key} = {_value(value)}" for key, value in (keys | {"missing": missing}).items() if value or key == "question"
+    ]
+
+
+def _key(text: str) -> str:
+    return text if re.fullmatch(r"[A-Za-z0-9_-]+", text) else _value(text)
+
+
+def _value(value: object) -> str:
+    if isinstance(value, dict):
+        return "{ " + ", ".join(f"{_key(key)} = {_value(each)}" for key, each in value.items()) + " }"
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

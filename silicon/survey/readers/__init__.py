@@ -1,0 +1,1 @@
+"""A module per family of file formats, each with `read(file) -> Table`."""

@@ -1,0 +1,152 @@
+"""Text files with commas, semicolons, tabs or bars between the cells."""
+
+import codecs
+import csv
+import io
+import re
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv as arrow_csv
+
+from silicon.errors import InputError
+from silicon.survey.readers.cells import Cells, Comma
+from silicon.survey.readers.layout import HEAD, Layout, find_layout, usual_width
+from silicon.survey.storage import Stored, encoding
+from silicon.survey.table import Column, Table, check_width
+
+BLOCK = 2**22  # bytes read at a time, and so the longest row
+_SEPARATORS: dict[str, Comma] = {"\t": "unknown", ";": "decimal", "|": "unknown", ",": "thousands"}
+
+
+def read(file: Stored) -> Table:
+    codec = encoding(_sample(file))
+    with file.open() as stream:
+        start = stream.read(BLOCK)
+    text = start.decode(codec, errors="ignore").removeprefix("\ufeff")
+    if "\0" in text:
+        raise InputError(f"{file.name} is not a text file; give it the ending of its real format, or save it as CSV.")
+    lines = list(islice(io.StringIO(text, newline=""), 2000))
+    if len(start) == BLOCK and len(lines) == 1:
+        raise InputError(f"A row of {file.name} is longer than the limit of {BLOCK // 2**20} MB; check the file.")
+    csv.field_size_limit(max(csv.field_size_limit(), BLOCK))
+    present = [each for each in _SEPARATORS if each in text] or [","]
+    heads = {each: list(islice(csv.reader(lines, delimiter=each), HEAD)) for each in present}
+    separator = max(heads, key=lambda each: _fit(heads[each]))
+    head = heads[separator]
+    layout = find_layout(head, file.name)
+    width = usual_width(head[layout.start - 1 :])[0]
+    check_width(file.name, width)
+    if width <= max(max(each) for each in layout.positions.values()):
+        width = len(head[layout.start - 1])
+    preamble = csv.reader(lines, delimiter=separator)
+    list(islice(preamble, layout.start))
+    return Table(
+        file.name,
+        layout.labels,
+        _Rows(file, codec, separator, width, layout, preamble.line_num).fetch,
+        file.sha256,
+    )
+
+
+def _sample(file: Stored) -> bytes:
+    """The first of the file's text that is not plain ASCII, which is all that can show its encoding."""
+    with file.open() as stream:
+        while block := stream.read(BLOCK) + stream.readline(BLOCK):
+            if block.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+                return block[:2]
+            if not block.isascii():
+                return b"\n".join(islice((line for line in block.splitlines() if not line.isascii()), 200))
+    return b""
+
+
+def _fit(head: list[list[str]]) -> tuple[bool, int, int]:
+    width, rows = usual_width(head)
+    return width > 1, rows, width
+
+
+@dataclass
+class _Rows:
+    file: Stored
+    codec: str
+    separator: str
+    width: int
+    layout: Layout
+    skipped: int  # lines before the data
+    kept: np.ndarray | slice | None = None  # the rows that are not empty, once they are known
+
+    def fetch(self, names: list[str]) -> list[Column]:
+        positions = [self.layout.position(name, self.file.name) for name in names]
+        if self.kept is None:
+            first = next(iter(self.layout.positions.values()))[0]
+            cells = self._load([*positions, first])
+            # Only if the first column has gaps too need the others be read to tell an empty row from missing answers.
+            empty = _blank(cells)
+            self.kept = ~_blank(self._load(list(range(self.width)))) if empty.any() else slice(None)
+        else:
+            cells = self._load(positions)
+        comma = None if self.layout.qualtrics else _SEPARATORS[self.separator]
+        return [
+            Column(
+                name,
+                Cells(cells[at].texts, cells[at].index[self.kept], f"{name} in {self.file.name}", comma),
+                self.layout.labels[name],
+            )
+            for name, at in zip(names, positions, strict=True)
+        ]
+
+    def _load(self, positions: list[int]) -> dict[int, Cells]:
+        wanted = [str(at) for at in dict.fromkeys(positions)]
+        uneven = []
+
+        def on_uneven(row: Any) -> str:
+            if row.text.strip(f'{self.separator}" \t\x1a\xa0'):
+                uneven.append(row)
+            return "error" if uneven else "skip"
+
+        blocks: dict[str, list[pa.DictionaryArray]] = {at: [] for at in wanted}
+        try:
+            source = self.file.source
+            with pa.BufferReader(source) if isinstance(source, bytes) else pa.OSFile(str(source)) as stream:
+                batches = arrow_csv.open_csv(
+                    stream,
+                    arrow_csv.ReadOptions(
+                        use_threads=False,
+                        block_size=BLOCK,
+                        skip_rows=self.skipped,
+                        column_names=[str(at) for at in range(self.width)],
+                        encoding=self.codec,
+                    ),
+                    arrow_csv.ParseOptions(
+                        delimiter=self.separator, newlines_in_values=True, invalid_row_handler=on_uneven
+                    ),
+                    arrow_csv.ConvertOptions(
+                        column_types=dict.fromkeys(wanted, pa.dictionary(pa.int32(), pa.string())),
+                        include_columns=wanted,
+                    ),
+                )
+                for batch in batches:
+                    for at, block in zip(wanted, batch.columns, strict=True):
+                        blocks[at].append(block)
+        except (pa.ArrowInvalid, UnicodeDecodeError) as error:
+            if uneven:
+                raise InputError(
+                    f"Row {uneven[0].number:,} of {self.file.name} ('{uneven[0].text[:40]}') has "
+                    f"{uneven[0].actual_columns} cells where the others have {self.width}; mend or remove it."
+                ) from None
+            if not re.search("Empty CSV|Could not skip", str(error)):  # which mean that there is only a header
+                raise InputError(f"{self.file.name} could not be read ({error}); save it again as CSV UTF-8.") from None
+        return {int(at): Cells.from_blocks(blocks.pop(at), "", None) for at in wanted}
+
+
+def _blank(columns: dict[int, Cells]) -> np.ndarray:
+    first, *others = columns.values()
+    blank = first.blank()
+    for cells in others:
+        if not blank.any():
+            break
+        blank &= cells.blank()
+    return blank

@@ -1,0 +1,69 @@
+"""Stata, SPSS and SAS files."""
+
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyreadstat
+
+from silicon.survey.answers import code
+from silicon.survey.storage import Stored, damaged, encoding
+from silicon.survey.table import Column, Table, categorical
+
+_READERS: dict[str, tuple[Any, dict[str, Any]]] = {
+    # Stata files often mix encodings, so their bytes come through unchanged and are decoded label by label.
+    ".dta": (pyreadstat.read_dta, {"user_missing": True, "encoding": "latin1"}),
+    ".sav": (pyreadstat.read_sav, {"user_missing": True}),
+    ".zsav": (pyreadstat.read_sav, {"user_missing": True}),
+    ".por": (pyreadstat.read_por, {}),
+    ".sas7bdat": (pyreadstat.read_sas7bdat, {"user_missing": True}),
+}
+
+
+def read(file: Stored) -> Table:
+    reader, settings = _READERS[file.suffix]
+    text = _decoded if "encoding" in settings else str
+
+    def load(**options: Any) -> Any:
+        source = file.source if isinstance(file.source, Path) else file.open()
+        try:  # with user_missing, pyreadstat's pandas output corrupts integer columns; its dict output does not
+            return reader(source, output_format="dict", **settings, **options)
+        except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeDecodeError) as error:
+            raise damaged(file.name, error) from None
+
+    def fetch(names: list[str]) -> list[Column]:
+        values, meta = load(usecols=[own[name] for name in names])
+        return [column(name, values[own[name]], meta) for name in names]
+
+    def column(name: str, values: Any, meta: Any) -> Column:
+        numeric = meta.readstat_variable_types[own[name]] != "string"
+
+        def spell(value: Any) -> str:
+            if isinstance(value, str):
+                return f".{value.lower()}" if numeric else code(text(value))
+            return code(value)
+
+        index, distinct = pd.factorize(np.array(values, dtype=object), use_na_sentinel=False)
+        spellings = [spell(value) for value in distinct]
+        value_labels = {spell(key): text(label) for key, label in meta.variable_value_labels.get(own[name], {}).items()}
+        known = [value for value in (*distinct, *meta.variable_value_labels.get(own[name], {})) if not pd.isna(value)]
+        declared = {spell(value) for value in known if numeric and isinstance(value, str)}
+        for span in meta.missing_ranges.get(own[name], []):
+            declared |= {spell(value) for value in known if span["lo"] <= value <= span["hi"]}
+        return Column(name, categorical(index, spellings), labels[name], value_labels, frozenset(declared))
+
+    described = load(metadataonly=True)[1].column_names_to_labels
+    own = {text(name): name for name in described}
+    labels = {name: text(described[each] or "") for name, each in own.items()}
+    return Table(file.name, labels, fetch, file.sha256)
+
+
+def _decoded(text: str) -> str:
+    return text if text.isascii() else _decode(text.encode("latin1"))
+
+
+@lru_cache(maxsize=4096)
+def _decode(raw: bytes) -> str:
+    return raw.decode(encoding(raw))

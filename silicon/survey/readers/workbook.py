@@ -1,0 +1,36 @@
+"""Excel and OpenDocument workbooks."""
+
+import pyarrow as pa
+from python_calamine import CalamineError, CalamineWorkbook
+
+from silicon.errors import InputError, preview
+from silicon.survey.answers import code
+from silicon.survey.readers.cells import Cells, Comma
+from silicon.survey.readers.layout import HEAD, find_layout
+from silicon.survey.storage import Stored, damaged, open_zip
+from silicon.survey.table import Column, Table
+
+
+def read(file: Stored) -> Table:
+    """The largest sheet, since the others hold notes and codebooks."""
+    if file.suffix != ".xls":
+        open_zip(file).close()  # for the size limits
+    try:
+        with file.open() as stream:
+            book = CalamineWorkbook.from_filelike(stream)
+            sheets = {name: book.get_sheet_by_name(name).to_python() for name in book.sheet_names}
+    except CalamineError as error:
+        raise damaged(file.name, error) from None
+    rows = max(sheets.values(), key=lambda rows: sum(map(len, rows)), default=[])
+    layout = find_layout([[code(cell) for cell in row] for row in rows[:HEAD]], file.name)
+    if len(twins := [name for name, each in sheets.items() if rows[layout.start - 1] in each[:HEAD]]) > 1:
+        raise InputError(f"The sheets {preview(twins)} of {file.name} have the same columns; save one on its own.")
+    data = [row for row in rows[layout.start :] if any(map(code, row))]
+
+    def column(name: str) -> Column:
+        at = layout.position(name, file.name)
+        texts = pa.array([code(row[at]) for row in data], pa.string()).dictionary_encode()
+        comma: Comma = None if layout.qualtrics else "unknown"
+        return Column(name, Cells.from_blocks([texts], f"{name} in {file.name}", comma), layout.labels[name])
+
+    return Table(file.name, layout.labels, lambda names: [column(name) for name in names], file.sha256)

@@ -1,0 +1,116 @@
+"""A file's bytes, out of their archive and within the size limits."""
+
+import bz2
+import gzip
+import hashlib
+import io
+import lzma
+import zipfile
+import zlib
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+from typing import Any
+
+from silicon.errors import InputError, preview
+
+MOST_BYTES = 16 * 10**9  # on disk, or once unpacked
+MOST_PACKING = 700  # times smaller in an archive; the emptiest survey files reach about a quarter of this
+SMALL = 200 * 10**6  # bytes, below which any packing passes
+_UNPACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
+
+
+@dataclass(frozen=True)
+class Stored:
+    name: str
+    source: Path | bytes
+
+    @property
+    def suffix(self) -> str:
+        return PurePath(self.name).suffix.lower()
+
+    def open(self) -> Any:
+        return self.source.open("rb") if isinstance(self.source, Path) else io.BytesIO(self.source)
+
+    def sha256(self) -> str:
+        with self.open() as stream:
+            return hashlib.file_digest(stream, "sha256").hexdigest()
+
+    def unpacked(self) -> bytes:
+        """All the bytes, decompressed if they are gzip, bzip2 or xz."""
+        with self.open() as packed:
+            start = packed.read(8)
+            packed.seek(0)
+            unpack = next((each for magic, each in _UNPACKERS.items() if start.startswith(magic)), None)
+            if not unpack:
+                return packed.read()
+            whole = io.BytesIO()
+            try:
+                with unpack(packed) as stream:
+                    while block := stream.read(2**24):
+                        whole.write(block)
+                        check_size(self.name, whole.tell(), packed.tell())
+            except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+                raise damaged(self.name, error) from None
+            return whole.getvalue()
+
+
+def stored(path: Path, suffixes: Collection[str]) -> Stored:
+    """The data file at a path, or the one with any of these suffixes inside it."""
+    check_size(path.name, path.stat().st_size, path.stat().st_size)
+    file = Stored(path.name, path)
+    if file.suffix == ".gz":
+        return Stored(path.stem, file.unpacked())
+    if file.suffix != ".zip":
+        return file
+    with open_zip(file) as archive:
+        members = [PurePath(name) for name in archive.namelist() if not PurePath(name).name.startswith(".")]
+        found = [each for each in members if each.suffix.lower() in suffixes]
+        # Downloads come with read-me files, and Pew's hold the same data twice: the labelled copy says more.
+        for lesser in ({".txt"}, {".xlsx", ".xls", ".ods"}, {".csv", ".tsv"}):
+            better = [each for each in found if each.suffix.lower() not in lesser]
+            stems = {each.stem for each in better}
+            aside = lesser == {".txt"} or all(
+                each.stem in stems or "codebook" in each.stem.lower() for each in found if each not in better
+            )
+            found = better if better and aside else found
+        if len(found) != 1:
+            listed = preview(found or members)
+            raise InputError(f"{path} holds {len(found)} data files ({listed}); unzip it and name the one to read.")
+        try:
+            return Stored(found[0].name, archive.read(found[0].as_posix()))
+        except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
+            raise damaged(path.name, error) from None
+
+
+def open_zip(file: Stored) -> zipfile.ZipFile:
+    try:
+        archive = zipfile.ZipFile(file.source if isinstance(file.source, Path) else file.open())
+    except zipfile.BadZipFile as error:
+        raise damaged(file.name, error) from None
+    members = archive.infolist()
+    check_size(file.name, sum(each.file_size for each in members), sum(each.compress_size for each in members))
+    return archive
+
+
+def check_size(name: str, size: int, packed: int) -> None:
+    if size > MOST_BYTES:
+        raise InputError(f"{name} holds more than the limit of {MOST_BYTES // 10**9} GB; save the columns you need.")
+    if size > max(SMALL, MOST_PACKING * packed):
+        raise InputError(f"{name} unpacks to over {MOST_PACKING} times its size, the limit; name the unpacked file.")
+
+
+def damaged(name: str, error: object) -> InputError:
+    return InputError(f"{name} could not be read ({str(error).strip().rstrip('.')}); download or save it again.")
+
+
+def encoding(sample: bytes) -> str:
+    """The encoding of some text: UTF-8, UTF-16 or that of Windows."""
+    if sample.isascii():
+        return "utf_8"
+    from charset_normalizer import from_bytes
+
+    best = from_bytes(sample, threshold=100, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    if best is None:
+        raise InputError("The file's text is not in UTF-8, UTF-16 or Windows-1252; save it as UTF-8.")
+    return best.encoding

@@ -1,0 +1,123 @@
+"""A data file of any format: names and labels at once, columns when they are asked for."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from fnmatch import translate
+from functools import cached_property
+from typing import Any, Protocol
+
+import numpy as np
+import pandas as pd
+
+from silicon.errors import InputError, unknown
+from silicon.survey.answers import code
+
+MOST_COLUMNS = 50_000
+
+
+class Unspelled(Protocol):
+    """Cells that become codes only on request: millions of probabilities are better read straight as numbers."""
+
+    def codes(self) -> pd.Categorical: ...
+    def numbers(self) -> np.ndarray: ...
+
+
+@dataclass(frozen=True)
+class Column:
+    """A variable as the file has it."""
+
+    name: str
+    stored: "pd.Categorical | Unspelled"
+    label: str = ""
+    value_labels: dict[str, str] = field(default_factory=dict)
+    declared_missing: frozenset[str] = frozenset()  # a tagged missing value is spelled ".d"
+    levels: tuple[str, ...] = ()  # of a factor, which has texts in an order but no codes
+    ordered: bool = False  # whether the file says that this order is a scale
+
+    @cached_property
+    def codes(self) -> pd.Categorical:
+        """Every value spelled by `code`; "" is a blank."""
+        return self.stored if isinstance(self.stored, pd.Categorical) else self.stored.codes()
+
+    def numbers(self) -> np.ndarray:
+        """The values as numbers, with NaN for anything else."""
+        if not isinstance(self.stored, pd.Categorical):
+            return self.stored.numbers()
+        return pd.to_numeric(self.codes.categories, errors="coerce").to_numpy(float)[self.codes.codes]
+
+
+@dataclass
+class Table:
+    name: str
+    labels: dict[str, str]  # variable -> its label
+    fetch: Callable[[list[str]], list[Column]]
+    digest: Callable[[], str]
+    soon: list[str] = field(default_factory=list)  # variables to take along on the next pass over the file
+    _columns: dict[str, Column] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if not self.labels:
+            raise InputError(f"{self.name} is empty; check that it is the right file.")
+        check_width(self.name, len(self.labels))
+
+    @cached_property
+    def sha256(self) -> str:
+        return self.digest()
+
+    @cached_property
+    def _by_case(self) -> dict[str, str]:
+        return {name.casefold(): name for name in self.labels}
+
+    def find(self, name: str) -> str | None:
+        """The file's own spelling of a variable named in any letter case."""
+        return name if name in self.labels else self._by_case.get(name.casefold())
+
+    def matching(self, pattern: str) -> list[str]:
+        """The variables that a name or a pattern such as "WEIGHT_W*" stands for."""
+        if found := self.find(pattern):
+            return [found]
+        return matching(self.labels, [pattern]) if "*" in pattern or "[" in pattern else []
+
+    def require(self, name: str, role: str = "variable") -> str:
+        if found := self.find(name):
+            return found
+        raise unknown(f"{self.name} has no {role} '{name}'", name, self.labels)
+
+    def read(self, names: Sequence[str]) -> list[Column]:
+        """These variables, in one pass over the file for all that were not read before."""
+        names = [self.require(name) for name in names]
+        if any(name not in self._columns for name in names):
+            new = [name for name in dict.fromkeys([*names, *self.soon]) if name not in self._columns]
+            self._columns.update(zip(new, self.fetch(new), strict=True))
+        return [self._columns[name] for name in names]
+
+    def subset(self, rows: np.ndarray) -> "Table":
+        def fetch(names: list[str]) -> list[Column]:
+            return [replace(each, stored=each.codes[rows].remove_unused_categories()) for each in self.read(names)]
+
+        return Table(self.name, self.labels, fetch, lambda: self.sha256)
+
+
+def factorize(values: Any) -> pd.Categorical:
+    """Values as codes, spelling each distinct one only once."""
+    values = np.array(values, dtype=object) if isinstance(values, list) else values
+    index, distinct = pd.factorize(values if hasattr(values, "dtype") else pd.Series(values), use_na_sentinel=False)
+    return categorical(index, [code(value) for value in distinct])
+
+
+def categorical(index: np.ndarray, spellings: Sequence[str]) -> pd.Categorical:
+    """The codes `spellings[index]`. Spellings may repeat."""
+    merged, codes = pd.factorize(np.array(spellings, dtype=object))
+    narrow = merged.astype(np.min_scalar_type(-len(codes) - 1))
+    return pd.Categorical.from_codes(narrow[index], pd.Index(codes, dtype=object), validate=False)
+
+
+def matching(names: Iterable[str], patterns: Sequence[str]) -> list[str]:
+    """The names that fit any of the patterns, in any letter case."""
+    return list(filter(re.compile("|".join(map(translate, patterns)), re.IGNORECASE).match, names)) if patterns else []
+
+
+def check_width(name: str, width: int) -> None:
+    if width > MOST_COLUMNS:
+        raise InputError(f"{name} has {width:,} columns, above the limit of {MOST_COLUMNS:,}; save those you need.")
