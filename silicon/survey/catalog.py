@@ -47,7 +47,7 @@ class Catalog:
         if found := self.find(name):
             return found
         if definition := self.instrument.items.get(self._defined.get(name.casefold(), "")):
-            needed = [each for each in (*definition.column, *_part_names(definition)) if not self.find(each)]
+            needed = [each for each in (*definition.columns, *_part_names(definition)) if not self.find(each)]
             if needed and needed[0].casefold() != name.casefold():
                 problem = f"The item '{name}' is made from '{needed[0]}', which {self.table.name} lacks"
                 raise unknown(problem, needed[0], self.table.labels)
@@ -76,7 +76,7 @@ class Catalog:
         """A column -> the item that reads it without recoding, whose definition its raw name borrows."""
         plain = [(name, each) for name, each in self.instrument.items.items() if not each.recodes]
         ends = ("", *self.instrument.suffixes)
-        return {(c + end).casefold(): name for name, each in reversed(plain) for c in each.column for end in ends}
+        return {(c + end).casefold(): name for name, each in reversed(plain) for c in each.columns for end in ends}
 
     def _exact(self, name: str) -> Entry | None:
         key = name.casefold()
@@ -91,7 +91,7 @@ class Catalog:
         if not (name := self._defined.get(base.casefold())):
             return None
         definition, end = self.instrument.items[name], f"_{wave}" if wave else ""
-        candidates = definition.column or ([] if _part_names(definition) else [name])
+        candidates = definition.columns or ([] if _part_names(definition) else [name])
         spellings = (each + suffix + end for each in candidates for suffix in ("", *self.instrument.suffixes))
         column = next(filter(None, map(self.table.find, spellings)), None)
         found = {each: self._part(each, name, wave) for each in _part_names(definition)}
@@ -166,10 +166,8 @@ class Catalog:
             raise InputError(f"The questions file gives {item.name} the option {min(strays)}, which it does not have.")
         # A stem stands in for the question, so silicon's own would hide the user's wording.
         stem = texts.stem or ("" if texts.question else item.stem)
-        wording = {"question": texts.question or item.question, "label": texts.label or item.label, "stem": stem}
-        return replace(
-            item, options=item.options | texts.options, spellings=item.spellings | texts.spellings, **wording
-        )  # type: ignore[arg-type]
+        item = replace(item, question=texts.question or item.question, label=texts.label or item.label, stem=stem)
+        return replace(item, options=item.options | texts.options, spellings=item.spellings | texts.spellings)
 
     def _related(self, item: Item, entry: Entry) -> frozenset[str]:
         end = f"_{entry.wave}" if entry.wave else ""

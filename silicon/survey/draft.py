@@ -13,8 +13,7 @@ _HINTS = {"weight": r"weight|^wt|wt$|wgt", "strata": r"strat", "psu": r"psu|clus
 def draft(survey: Survey, names: Sequence[str]) -> str:
     """The instrument's text. As it stands, it reads these variables just as they are read without it."""
     lines = ["# Rename the items, write the questions and check each `kind` and `missing`.", "format = 1"]
-    bundled = survey.options.get("instrument")
-    if bundled := bundled.get("extends") if isinstance(bundled, dict) else bundled:
+    if bundled := survey.instrument.extends:
         lines.append(f"extends = {_value(bundled)}")
     lines.append(f"title = {_value(survey.instrument.title or survey.table.name)}")
     chosen = {"id": survey.id_name} | survey.design([]).variables

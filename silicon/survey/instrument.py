@@ -38,7 +38,7 @@ class ItemDefinition(Schema):
     limits: tuple[float, float] | None = None
     spellings: Codes = {}
 
-    column: Names = ()  # the first of these variables that the file has
+    column: str | tuple[str, ...] = ()  # the first of these variables that the file has
     source: str | None = None  # another item, to recode
     any_of: tuple[str, ...] = ()  # the first of these items that has answers
     mean: tuple[str, ...] = ()
@@ -54,6 +54,10 @@ class ItemDefinition(Schema):
     reverse: bool = False
     cases: dict[str, str] = {}  # option -> a condition on other items
     related: tuple[str, ...] = ()
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return (self.column,) if isinstance(self.column, str) else self.column
 
     @property
     def recodes(self) -> bool:
@@ -144,7 +148,8 @@ def build(own: Layer, table: Table) -> Instrument:
     absent = [key for key in ("id", "weight", "strata", "psu") if not any(map(table.matching, getattr(whole, key)))]
     if not any(table.matching(weight) for wave in whole.waves for weight in wave.weight):
         absent.append("waves")
-    return whole.model_copy(update={key: () for key in absent if key not in own and not whole.panel})
+    dropped = {key: () for key in absent if key not in own and not whole.panel}
+    return whole.model_copy(update=dropped | {"extends": name})
 
 
 def stack(below: Layer, above: Layer) -> Layer:

@@ -55,7 +55,7 @@ def with_codes(column: Column) -> Column:
         return column
     spellings = [code(int(found[text][1])) if text in found else text for text in texts]
     return replace(
-        column, stored=categorical(column.codes.codes, spellings), value_labels=labels, levels=(), ordered=False
+        column, codes=categorical(column.codes.codes, spellings), value_labels=labels, levels=(), ordered=False
     )
 
 

@@ -44,7 +44,7 @@ def widen(table: Table, id_name: str, wave_name: str, count: int, constant: Coll
         return replace(
             column,
             name=name,
-            stored=categorical(chosen, spellings).remove_unused_categories(),
+            codes=categorical(chosen, spellings).remove_unused_categories(),
             value_labels=column.value_labels | {_NO_ROW: NOT_ASKED},
             declared_missing=column.declared_missing | {_NO_ROW},
         )

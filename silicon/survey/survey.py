@@ -1,10 +1,10 @@
 """A survey: respondents, their answers and the design, with every code's meaning kept."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import Any, TypedDict, Unpack
+from functools import cached_property, partial
+from typing import Any, TypedDict, Unpack, cast
 
 import numpy as np
 import pandas as pd
@@ -26,7 +26,8 @@ from silicon.survey.table import matching
 class SurveyOptions(TypedDict, total=False):
     """What every verb that reads a survey accepts. A recognised survey needs none of them."""
 
-    instrument: str | os.PathLike[str] | Layer | None
+    instrument: str | os.PathLike[str] | None
+    own_instrument: Layer | None  # the contents of a user's instrument file, as a manifest keeps them
     id: str | None
     weight: str | None
     strata: str | None
@@ -42,39 +43,22 @@ class SurveyOptions(TypedDict, total=False):
 
 @dataclass
 class Survey:
-    catalog: Catalog
-    options: SurveyOptions  # with the user's instrument and questions as tables, not paths
+    table: Table
+    instrument: Instrument
+    options: SurveyOptions  # with the user's own files as tables too
     id_name: str | None  # None where respondents are known only by their row number
-    unfiltered: Table
-    rows: np.ndarray | None  # of `unfiltered`, where a filter chose some
+    read_ids: Callable[[], np.ndarray]  # put off, so that the ids share a pass over the file with the first answers
+    unfiltered: Table | None  # the whole file, where a filter chose rows
     wording: str  # where the questions' words come from
     _answers: dict[str, Answers] = field(default_factory=dict)
 
-    @property
-    def table(self) -> Table:
-        return self.catalog.table
-
-    @property
-    def instrument(self) -> Instrument:
-        return self.catalog.instrument
-
     @cached_property
     def ids(self) -> np.ndarray:
-        codes = self.table.read([self.id_name or next(iter(self.table.labels))])[0].codes
-        if not len(codes):
-            raise InputError(f"{self.table.name} has no respondents, only a header.")
-        if not self.id_name:
-            return ((np.arange(len(codes)) if self.rows is None else self.rows) + 1).astype(str).astype(object)
-        ids = np.asarray(codes)
-        if within := self.table.find(self.instrument.id_within or ""):
-            groups = self.table.read([within])[0].codes
-            ids = np.asarray(groups) + "-" + ids if len(groups.categories) > 1 else ids
-        if (bad := pd.Index(ids, dtype=object).duplicated() | (ids == "")).any():
-            raise InputError(
-                f"The id column {self.id_name} of {self.table.name} is blank or repeated in {bad.sum():,} rows "
-                f"({preview(repr(each) for each in dict.fromkeys(ids[bad]))}); name a unique one with --id."
-            )
-        return ids
+        return self.read_ids()
+
+    @cached_property
+    def catalog(self) -> Catalog:
+        return _catalog(self.table, self.instrument, self.options)
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -132,7 +116,7 @@ class Survey:
             used = {column for variable in self.variables(names) for column in variable.item.columns}
             roles = design_variables(self.table, self.instrument, used, dict(self.options))
         design = build_design(self.ids, dict(zip(roles, self.table.read(list(roles.values())), strict=True)))
-        if self.rows is not None:
+        if self.unfiltered:
             design = with_absent_psus(design, self.unfiltered)
         if pattern := self.options.get("replicate_weights"):
             return with_replicates(design, self.ids, self.table, pattern, self.options.get("replicate_type"))
@@ -140,6 +124,7 @@ class Survey:
 
     def describe(self) -> dict[str, Any]:
         """What a manifest or a report records about the data. With its `options`, `read_survey` opens it again."""
+        pathless = {"instrument": None if self.options.get("own_instrument") else self.instrument.extends}
         return {
             "file": self.table.name,
             "sha256": self.table.sha256,
@@ -148,7 +133,7 @@ class Survey:
             "respondents": len(self),
             "wording": self.wording,
             "where": _filter(self.instrument, self.options),
-            "options": {name: value for name, value in self.options.items() if value},
+            "options": {name: value for name, value in (self.options | pathless).items() if value},
         }
 
 
@@ -161,11 +146,11 @@ def read_survey(data: Data | Survey, **options: Unpack[SurveyOptions]) -> Survey
     if options.get("unweighted") and any(options.get(role) for role in ("weight", "strata", "psu")):
         raise InputError("--unweighted cannot go with --weight, --strata or --psu; drop one or the other.")
     table = open_table(data)
-    own = own_layer(options.get("instrument") or recognised(table))
+    own = own_layer(options.get("instrument") or options.get("own_instrument") or recognised(table))
     questions = read_questions(options.get("questions"))
     instrument = build(own, table)
     wording = _wording(options.get("questions"), own, instrument)
-    options["instrument"] = own["extends"] if list(own) == ["extends"] else own
+    options["own_instrument"] = None if list(own) == ["extends"] else own
     options["questions"] = questions
 
     named = [options["id"]] if options.get("id") else instrument.id
@@ -185,17 +170,41 @@ def read_survey(data: Data | Survey, **options: Unpack[SurveyOptions]) -> Survey
     wave = options.get("wave") or 1
     if wave not in range(1, (len(instrument.waves) if instrument.panel else 1) + 1):
         raise InputError(f"{table.name} has no wave {wave}; --wave is for panels, and counts from 1.")
-    catalog = Catalog(table, instrument, wave)
     if questions:
-        new = {name: each for name, each in questions.items() if not catalog.find(name)}
-        reworded = {name.casefold(): each for name, each in questions.items() if name not in new}
-        catalog = Catalog(table, build(stack(own, {"items": new}), table), wave, reworded)
+        known = Catalog(table, instrument, wave)
+        new = {name: each for name, each in questions.items() if not known.find(name)}
+        instrument = build(stack(own, {"items": new}), table)
+        catalog = _catalog(table, instrument, options)
         catalog.variables(map(catalog.require, new))  # a misspelt name must not pass for a new question
-    rows = None
+    rows, unfiltered = None, None
     if where := _filter(instrument, options):
-        rows = _chosen(catalog, [each for each in (instrument.where, options.get("where")) if each], where)
-        catalog = Catalog(replace(table.subset(rows), soon=table.soon), catalog.instrument, wave, catalog.wording)
-    return Survey(catalog, options, id_name, table, rows, wording)
+        conditions = [each for each in (instrument.where, options.get("where")) if each]
+        rows = _chosen(_catalog(table, instrument, options), conditions, where)
+        table, unfiltered = replace(table.subset(rows), soon=table.soon), table
+    read_ids = partial(_ids, table, id_name, table.find(instrument.id_within or ""), rows)
+    return Survey(table, instrument, options, id_name, read_ids, unfiltered, wording)
+
+
+def _catalog(table: Table, instrument: Instrument, options: SurveyOptions) -> Catalog:
+    wording = {name.casefold(): each for name, each in cast(Questions, options["questions"]).items()}
+    return Catalog(table, instrument, options.get("wave") or 1, wording)
+
+
+def _ids(table: Table, name: str | None, within: str | None, rows: np.ndarray | None) -> np.ndarray:
+    codes = table.read([name or next(iter(table.labels))])[0].codes
+    if not len(codes):
+        raise InputError(f"{table.name} has no respondents, only a header.")
+    if not name:
+        return ((np.arange(len(codes)) if rows is None else rows) + 1).astype(str).astype(object)
+    ids = np.asarray(codes)
+    if within and len((groups := table.read([within])[0].codes).categories) > 1:
+        ids = np.asarray(groups) + "-" + ids
+    if (bad := pd.Index(ids, dtype=object).duplicated() | (ids == "")).any():
+        raise InputError(
+            f"The id column {name} of {table.name} is blank or repeated in {bad.sum():,} rows "
+            f"({preview(repr(each) for each in dict.fromkeys(ids[bad]))}); name a unique one with --id."
+        )
+    return ids
 
 
 def _filter(instrument: Instrument, options: SurveyOptions) -> str | None:

@@ -23,27 +23,36 @@ class Unspelled(Protocol):
     def numbers(self) -> np.ndarray: ...
 
 
+class _Codes:
+    """A column's `codes`, which may be given unspelled."""
+
+    def __set__(self, column: "Column", codes: "pd.Categorical | Unspelled") -> None:
+        vars(column)["stored"] = codes
+
+    def __get__(self, column: "Column | None", owner: type | None = None) -> pd.Categorical:
+        if column is None:
+            raise AttributeError("codes")  # tells dataclasses that there is no default
+        if not isinstance(vars(column)["stored"], pd.Categorical):
+            vars(column)["stored"] = vars(column)["stored"].codes()
+        return vars(column)["stored"]
+
+
 @dataclass(frozen=True)
 class Column:
     """A variable as the file has it."""
 
     name: str
-    stored: "pd.Categorical | Unspelled"
+    codes: _Codes = _Codes()  # every value spelled by `code`; "" is a blank
     label: str = ""
     value_labels: dict[str, str] = field(default_factory=dict)
     declared_missing: frozenset[str] = frozenset()  # a tagged missing value is spelled ".d"
     levels: tuple[str, ...] = ()  # of a factor, which has texts in an order but no codes
     ordered: bool = False  # whether the file says that this order is a scale
 
-    @cached_property
-    def codes(self) -> pd.Categorical:
-        """Every value spelled by `code`; "" is a blank."""
-        return self.stored if isinstance(self.stored, pd.Categorical) else self.stored.codes()
-
     def numbers(self) -> np.ndarray:
         """The values as numbers, with NaN for anything else."""
-        if not isinstance(self.stored, pd.Categorical):
-            return self.stored.numbers()
+        if not isinstance(stored := vars(self)["stored"], pd.Categorical):
+            return stored.numbers()
         return pd.to_numeric(self.codes.categories, errors="coerce").to_numpy(float)[self.codes.codes]
 
 
@@ -89,12 +98,12 @@ class Table:
         names = [self.require(name) for name in names]
         if any(name not in self._columns for name in names):
             new = [name for name in dict.fromkeys([*names, *self.soon]) if name not in self._columns]
-            self._columns.update(zip(new, self.fetch(new), strict=True))
+            self._columns.update((column.name, column) for column in self.fetch(new))
         return [self._columns[name] for name in names]
 
     def subset(self, rows: np.ndarray) -> "Table":
         def fetch(names: list[str]) -> list[Column]:
-            return [replace(each, stored=each.codes[rows].remove_unused_categories()) for each in self.read(names)]
+            return [replace(each, codes=each.codes[rows].remove_unused_categories()) for each in self.read(names)]
 
         return Table(self.name, self.labels, fetch, lambda: self.sha256)
 
