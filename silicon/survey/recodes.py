@@ -69,7 +69,7 @@ def keyed(parts: Sequence[Variable], definition: ItemDefinition) -> np.ndarray:
     values = np.column_stack([part.numbers() for part in parts])
     low, high = definition.limits or (-math.inf, math.inf)
     if (outside := (values < low) | (values > high)).any():
-        strays, first = np.unique(values[outside]), parts[outside.any(axis=0).argmax()].item.name
+        strays, first = np.unique(values[outside]), parts[int(outside.any(axis=0).argmax())].item.name
         raise InputError(
             f"{first} holds {preview(map(code, strays))}, outside the scale's `limits`; list it as `missing`."
         )

@@ -21,6 +21,7 @@ class Unspelled(Protocol):
 
     def codes(self) -> pd.Categorical: ...
     def numbers(self) -> np.ndarray: ...
+    def at(self, rows: np.ndarray) -> "Unspelled": ...
 
 
 class _Codes:
@@ -48,6 +49,13 @@ class Column:
     declared_missing: frozenset[str] = frozenset()  # a tagged missing value is spelled ".d"
     levels: tuple[str, ...] = ()  # of a factor, which has texts in an order but no codes
     ordered: bool = False  # whether the file says that this order is a scale
+
+    def codes_at(self, rows: np.ndarray) -> pd.Categorical:
+        """The codes of these rows, without spelling the others'."""
+        stored = vars(self)["stored"]
+        return (
+            stored[rows].remove_unused_categories() if isinstance(stored, pd.Categorical) else stored.at(rows).codes()
+        )
 
     def numbers(self) -> np.ndarray:
         """The values as numbers, with NaN for anything else."""

@@ -37,6 +37,10 @@ class Cells:
         texts = pa.chunked_array([pc.utf8_trim_whitespace(block.dictionary) for block in blocks], pa.string())
         return cls(texts, index, where, comma)
 
+    def at(self, rows: np.ndarray) -> "Cells":
+        used, index = np.unique(self.index[rows], return_inverse=True)
+        return Cells(self.texts.take(used), index, self.where, self.comma)
+
     def blank(self) -> np.ndarray:
         return pc.equal(self.texts, "").to_numpy()[self.index]
 
