@@ -98,13 +98,17 @@ class _Job:
     def read(self, seen: Survey, also: Sequence[str] = (), skip: str = "") -> Study:
         """The study of the answers in `seen`. `also` are further variables that it uses."""
         self.seen, self.source = seen, self._one(read_both(seen, [self.data], self.items, {})[1])
-        humans = [
-            each for each in human_answers(seen, [self.source]) if each.item.kind != "text" and each.item.name != skip
-        ]
-        if not humans:
-            raise InputError("These answers are all free text, which `calibrate` cannot use.")
-        aligned = {each.item.name: same_options(each, [self.source]) for each in humans}
-        items = {name: (self._scaled(each["human"]), self._scaled(each["synthetic"])) for name, each in aligned.items()}
+        items, unusable = {}, []
+        for human in human_answers(seen, [self.source]):
+            both, name = same_options(human, [self.source]), human.item.name
+            if human.item.kind != "numeric" and not (human.item.categorical and both["human"].item.options):
+                unusable.append(name)
+            elif name != skip:
+                items[name] = self._scaled(both["human"]), self._scaled(both["synthetic"])
+        if unusable:
+            self.notes.append(f"Left out as free text, or for having no human answers to go by: {preview(unusable)}.")
+        if not items:
+            raise InputError(f"No item can be calibrated; name others with --items. {' '.join(self.notes)}")
         self.design = self.survey.design([*filter(seen.find, items), *self.by, *also])
         self.study = Study(items, [], replicates_of(self.design, self.survey), seen.ids)
         self.study.by = self.variables(self.by)
@@ -170,7 +174,7 @@ def _from_sample(job: _Job, column: str, regressions: Sequence[str]) -> Calibrat
         balanced=balanced,
     )
     fitted_on = {"file": survey.table.name, "subsample": n, "model": job.source.condition.get("model")}
-    return replace(result, calibration=Calibration(fitted_on=fitted_on, items=maps))
+    return replace(result, calibration=Calibration(fitted_on=fitted_on, items=maps) if maps else None)
 
 
 def _to_targets(job: _Job, data: Data) -> Calibrated:

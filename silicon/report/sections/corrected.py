@@ -69,8 +69,6 @@ def _findings(result: Result) -> list[str]:
 
 def _item(result: Result, item: str) -> Section:
     rows = result.select(metric=["share", "mean"], item=item, source=SOURCES)
-    if rows.empty:
-        return per_item(result, item, ["Nobody in the subsample answered this."])
     overall, grouped = rows[rows["group"] == ""], rows[rows["group"] != ""]
     drawn = overall[overall["metric"] == overall["metric"].iloc[0]]
     labels = [statistic_label(result, row) for row in drawn[drawn["source"] == "human"].itertuples()]
