@@ -1,7 +1,6 @@
 """HTTP calls to one service, side by side: as many at once as it allows, and again when they fail."""
 
 import asyncio
-import json
 import math
 import random
 import urllib.request
@@ -12,7 +11,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import aiohttp
-from pydantic_core import from_json
+from pydantic_core import from_json, to_json
 
 from silicon import __version__
 from silicon.errors import RunError
@@ -60,7 +59,7 @@ class Connection:
     ) -> dict[str, Any]:
         """The reply to a POST, or to a GET if there is no body. A path with a leading slash leaves the version out."""
         url = f"{self.address.removesuffix('/v1')}{path}" if path.startswith("/") else f"{self.address}/{path}"
-        data = None if body is None else json.dumps(body).encode()
+        data = None if body is None else to_json(body)
         failed = {"transient": 0, "rate": 0}
         while True:
             await self._turn()

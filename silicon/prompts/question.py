@@ -88,7 +88,8 @@ def question(
         request = "Reply with the letter of your answer and nothing else."
     elif item.kind == "numeric":
         limits = " from {:.12g} to {:.12g}".format(*item.limits) if item.limits else ""
-        lines += [f"{code} means: {label}" for code, label in item.options.items()]
+        # A label such as "90 or older" explains nothing, and models repeat it.
+        lines += [f"{code} means: {label}" for code, label in item.options.items() if code not in label]
         request = f"Reply with one number{limits} and nothing else."
     else:
         request = ""

@@ -23,7 +23,7 @@ _SAYS = (
 )
 _MARK = "\0([0-9]+)\0"  # stands for a mention of the option in that position
 _NAMED = rf"(?:option )?{_MARK}(?:[ :–-]*\0\1\0)*"
-_CHOSEN = re.compile(rf"(?:(?:but |so )?(?:{_SAYS}) ?)?{_NAMED}", re.IGNORECASE)
+_CHOSEN = re.compile(rf"(?:(?:but |so )?(?:{_SAYS}|(?:i am|i'm)(?: an?)?) ?)?{_NAMED}", re.IGNORECASE)
 _DENIED = re.compile(rf"(?:but |and |definitely |certainly )?not {_NAMED}", re.IGNORECASE)
 _DOUBT = re.compile(r"^or\b|^no$|\b(actually|wait|instead|maybe|perhaps|wrong|incorrect)\b", re.IGNORECASE)
 _CLAUSES = re.compile(r"[.,;!\n—]|\b(?:because|since)\b")
@@ -71,7 +71,7 @@ def _option(text: str, question: Question, cut: bool) -> str | None:
     for position, clause in enumerate(clauses):
         clause = " ".join(clause.split()).strip("-' ")
         unfinished = cut and position == len(clauses) - 1
-        if position == 0 and question.opening and (found := re.match(rf"{_MARK} (?:in|for) ", clause)):
+        if position == 0 and question.opening and (found := re.match(rf"{_MARK} (?:in|for|as) ", clause)):
             chosen.add(found[1])  # "I voted for" ... "Clinton in the election"
         elif (found := _CHOSEN.fullmatch(clause)) and not unfinished and not (prefaced and clause[0] == "\0"):
             chosen.add(found[1])

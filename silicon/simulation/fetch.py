@@ -7,15 +7,15 @@ from silicon.errors import InputError
 from silicon.models import Model, Reply, Request, unload
 from silicon.models.hosted import HostedModel
 from silicon.simulation import batches
-from silicon.simulation.plan import Study
+from silicon.simulation.plan import Condition, Study
 from silicon.simulation.progress import progress
 from silicon.simulation.spending import Budget, Terms, dollars
 from silicon.simulation.store import Store, keying
 from silicon.simulation.tally import Tally
 
 
-def services(study: Study) -> list[HostedModel]:
-    return list(dict.fromkeys(each.model for each in study.conditions if isinstance(each.model, HostedModel)))
+def services(conditions: Iterable[Condition]) -> list[HostedModel]:
+    return list(dict.fromkeys(each.model for each in conditions if isinstance(each.model, HostedModel)))
 
 
 def fetch(study: Study, tallies: Sequence[Tally], store: Store, terms: Terms) -> None:
@@ -25,14 +25,15 @@ def fetch(study: Study, tallies: Sequence[Tally], store: Store, terms: Terms) ->
     if not tallies:
         return
     hosted = [tally for tally in tallies if isinstance(tally.condition.model, HostedModel)]
-    if terms.batch and not any(model.provider.batches for model in services(study)):
+    if terms.batch and not any(model.provider.batches for model in services(study.conditions)):
         raise InputError("--batch needs a service with OpenAI's Batch API: openai, azure or compatible.")
+    models, refusals = services(tally.condition for tally in tallies), Counter[str]()
+    connections = [model.connection for model in models]  # a missing key is reported before any question
     terms.approve(tallies)
-    models, refusals = services(study), Counter[str]()
 
     def remarks() -> list[str]:
         counts = {
-            "retried": sum(model.connection.retries for model in models),
+            "retried": sum(connection.retries for connection in connections),
             "failed": sum(sum(list(model.failures.values())) for model in models),
             **refusals,
         }

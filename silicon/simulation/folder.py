@@ -25,7 +25,7 @@ def run(study: Study, folder: Path, terms: Terms | None = None) -> dict[str, Any
     """Get the replies that are missing, write answers.csv and the manifest, and return the manifest."""
     folder.mkdir(parents=True, exist_ok=True)
     with open_store(folder) as store:
-        for model in services(study):
+        for model in services(study.conditions):
             model.recall(store.recall(model.named))
             store.remember(model.named, model.facts())
             batches.collect(model, store)
@@ -54,7 +54,7 @@ def write_prompts(study: Study, folder: Path, terms: Terms | None = None) -> dic
     examples: dict[tuple[str, str], str] = {}
     with open_store(folder, create=False) as store, replacing(folder / "prompts.jsonl") as file:
         seen |= batches.waiting(store)
-        for model in services(study):
+        for model in services(study.conditions):
             model.recall(store.recall(model.named), look=False)
         for tally in tallies:
             for call, _ in tally.count(study, store, seen):
@@ -140,7 +140,7 @@ def _manifest(study: Study, tallies: Sequence[Tally]) -> dict[str, Any]:
 
 def _shortfall(study: Study, tallies: Sequence[Tally], store: Store, cause: str) -> str:
     gaps = sum((tally.gaps for tally in tallies), Counter[str]())
-    failures = sum((model.failures for model in services(study)), Counter[str]())
+    failures = sum((model.failures for model in services(study.conditions)), Counter[str]())
     in_batches = len(batches.waiting(store))
     sentences = [
         cause,

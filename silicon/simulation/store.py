@@ -21,7 +21,6 @@ create table if not exists models (name primary key, facts);
 create table if not exists batches (file primary key, id, model, most_cost);
 create table if not exists batched (key blob primary key, file, request);
 """
-_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 def keying(model: Model) -> Callable[[Request], bytes]:
@@ -30,9 +29,8 @@ def keying(model: Model) -> Callable[[Request], bytes]:
 
     def key(r: Request) -> bytes:
         digest = start.copy()
-        digest.update(
-            _encode((r.messages, r.text, r.options, r.temperature, r.max_tokens, r.seed, r.stop, r.owner)).encode()
-        )
+        settings = repr(float(r.temperature)), r.max_tokens, r.seed, r.stop, r.owner
+        digest.update(to_json((r.messages, r.text, r.options, settings)))
         return digest.digest()
 
     return key

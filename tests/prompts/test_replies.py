@@ -43,6 +43,7 @@ def read(text, item=VIEW, cut=False, words=False, prefill=False, stated=False):
         ("B, because I do.", "b"),
         ("Not sure, really", "d"),
         ("no", "c"),
+        ("I am not sure, really.", "d"),
         *(
             (text, "<unparsed>")
             for text in (

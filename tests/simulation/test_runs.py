@@ -143,8 +143,8 @@ def test_only_what_is_new_is_paid_for(simulate, server, change, calls):
 
 def test_keys_never_change():
     model = open_model("compatible:m", "http://127.0.0.1:1/v1")
-    request = Request((("user", "Olá"),), "", (("A", " A"), ("B",)))
-    assert keying(model)(request).hex() == "6fb48491a985d5e17719b826db93e4a6"
+    request = Request((("user", 'Olá\n"😀"'),), "", (("A", " A"), ("B",)))
+    assert keying(model)(request).hex() == "e28c2bc3c375db1b41c501ce3cf3edbb"
     assert keying(model)(replace(request, shared=2)) == keying(model)(request)
 
 
