@@ -76,19 +76,19 @@ def keep_definitions(folder: Path, files: Mapping[str, str | os.PathLike[str] | 
 def _readme(files: Mapping[str, Path]) -> str:
     manifest = json.loads(files["manifest.json"].read_text(encoding="utf-8"))
     reading = manifest.get("reading", {}) | ({"instrument": "instrument.toml"} if "instrument.toml" in files else {})
-    command = ["silicon", "compare", manifest["data"]["file"], ".", "--out", "results"]
-    for name, value in reading.items():
-        for each in value if isinstance(value, list) else [value]:
-            command += [f"--{name.replace('_', '-')}", *([] if each is True else [str(each)])]
-    if "analysis.toml" in files:
-        asked = read_toml(files["analysis.toml"]).get("compare", {})
-        command += [
-            part
-            for name in ("items", "by", "given")
-            if asked.get(name)
-            for part in (f"--{name}", ",".join(asked[name]))
-        ]
-        command += ["--complete-cases"] * bool(asked.get("complete_cases"))
+    asked = read_toml(files["analysis.toml"]).get("compare", {}) if "analysis.toml" in files else {}
+    flags = [part for name, value in (reading | asked).items() if value for part in _flag(name, value)]
+    command = ["silicon", "compare", manifest["data"]["file"], ".", "--out", "results", *flags]
     about = {"estimates.csv": "the estimates"} | {f"{kind}.toml": f"the {kind} file" for kind in DEFINITIONS}
     others = "".join(f"{name:16}{text}\n" for name, text in about.items() if name in files)
     return README.format(**manifest, others=others, command=shlex.join(command))
+
+
+def _flag(name: str, value: object) -> list[str]:
+    """A setting as the command line spells it."""
+    flag = f"--{name.replace('_', '-')}"
+    if isinstance(value, dict):
+        value = [f"{key}={each}" for key, each in value.items()]
+    if not isinstance(value, list):
+        return [flag] if value is True else [flag, str(value)]
+    return [part for each in value for part in (flag, each)] if name == "regression" else [flag, ",".join(value)]

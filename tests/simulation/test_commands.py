@@ -19,6 +19,8 @@ backstory = "story.toml"
 model = "compatible:m"
 [compare]
 by = ["pet"]
+margins = { levels = 0.2 }
+bins = 3
 """
 
 
