@@ -15,7 +15,7 @@ from silicon.evaluate.baselines import Attribute, Baselines, fit_baselines
 from silicon.evaluate.caricature import add_group_spread, add_order_effect
 from silicon.evaluate.estimates import SIGNED, Estimate, Estimates
 from silicon.evaluate.individuals import Guess, add_agreement, add_contrast, add_probability_scores, add_scores
-from silicon.evaluate.marginals import Gaps, Marginal, add_gaps, add_histogram, add_marginal
+from silicon.evaluate.marginals import Gaps, Marginal, add_gaps, add_histogram, add_marginal, add_shares_without
 from silicon.evaluate.regression import Formula, add_regression
 from silicon.evaluate.scales import binned, expected_number, has_order, quantile_edges
 from silicon.evaluate.verdicts import Judge, Margins
@@ -43,6 +43,7 @@ class Comparison:
     complete_cases: bool = False
     paired: bool = True  # False where each source has respondents of its own, in rows after the humans'
     bins: int = 5  # the groups that a number is cut into for Cramér's V
+    without: Mapping[str, str] = field(default_factory=dict)  # item -> an option to give the shares without, too
     formulas: Sequence[Formula] = ()
     predictors: Mapping[str, Answers] = field(default_factory=dict)
     out: Estimates = field(default_factory=Estimates)
@@ -150,8 +151,7 @@ class Comparison:
             add_marginal(out, "human", Marginal(human, domain.where(common)), key)
             answered = self.everybody.where(human.valid & self._masks.get(group, True))
             add_marginal(out, "human", Marginal(human, answered), key, suffix="_all")
-        if edges is not None:
-            add_histogram(out, "human", Marginal(human, self.cases.where(common)), edges, {"item": name})
+        self._add_shape("human", Marginal(human, self.cases.where(common)), edges)
         for source, each in _others(answers).items():
             gaps: dict[str, Gaps] = {}
             pairs: dict[str, tuple[Marginal, Marginal]] = {}
@@ -162,12 +162,18 @@ class Comparison:
                 add_marginal(out, source, pairs[group][1], key)
                 gaps[group] = add_gaps(out, source, *pairs[group], key)
             self._judge(source, name).marginals(gaps)
-            if edges is not None:
-                add_histogram(out, source, pairs[""][1], edges, {"item": name})
+            self._add_shape(source, pairs[""][1], edges)
             for variable in (each.item.name for each in self.by if each.item.name != name):
                 within = [pair for group, pair in pairs.items() if group.startswith(f"{variable}=")]
                 humans, others = [a for a, _ in within], [b for _, b in within]
                 add_group_spread(out, source, humans, others, gaps[""].domain, {"item": name, "item2": variable})
+
+    def _add_shape(self, source: str, marginal: Marginal, edges: np.ndarray | None) -> None:
+        name = marginal.answers.item.name
+        if edges is not None:
+            add_histogram(self.out, source, marginal, edges, {"item": name})
+        elif name in self.without:
+            add_shares_without(self.out, source, marginal, self.without[name], {"item": name})
 
     def _add_individuals(self, answers: dict[str, Answers]) -> Baselines:
         out, human = self.out, answers["human"]

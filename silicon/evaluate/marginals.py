@@ -8,7 +8,6 @@ import numpy as np
 
 from silicon.evaluate.estimates import POSITIVE, SIGNED, UNIT, Estimate, Estimates, transformed_interval
 from silicon.evaluate.scales import binned, has_order, moments, on_scale
-from silicon.evaluate.scales import expected_number as expected_number
 from silicon.stats.distances import jensen_shannon_parts, variance, wasserstein_parts
 from silicon.stats.intervals import sum_of_sizes, sum_of_squares
 from silicon.stats.replicates import Domain, ratio
@@ -67,6 +66,16 @@ def add_marginal(out: Estimates, source: str, marginal: Marginal, key: dict[str,
         out.add(source, f"mean{suffix}", marginal.mean, domain, undefined=OFF_SCALE, **key)
         if not suffix:
             out.add(source, "sd", marginal.sd, domain, bounds=POSITIVE, undefined=OFF_SCALE, **key)
+
+
+def add_shares_without(out: Estimates, source: str, marginal: Marginal, left_out: str, key: dict[str, Any]) -> None:
+    """The shares among those who chose another option than `left_out`, such as among voters."""
+    options = list(marginal.answers.item.options)
+    domain = marginal.domain.where(marginal.answers.values[:, options.index(left_out)] < 1)
+    rest = np.delete(marginal.shares, options.index(left_out), axis=1)
+    options.remove(left_out)
+    for option, share in zip(options, ratio(rest, rest.sum(axis=1, keepdims=True)).T, strict=True):
+        out.add(source, "share_without", share, domain, proportion=True, option=option, term=left_out, **key)
 
 
 def add_histogram(out: Estimates, source: str, marginal: Marginal, edges: np.ndarray, key: dict[str, Any]) -> None:

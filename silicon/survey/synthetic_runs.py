@@ -55,7 +55,7 @@ def answers_table(data: Data, is_run: bool) -> Iterator[Table]:
 def check_same_survey(manifest: dict[str, Any], survey: Survey) -> list[str]:
     """Refuse a run that was made from other people, since surveys and years reuse their ids. Returns any warning."""
     then, now = manifest["data"], survey.describe()
-    filters = [(each.get("options") or {}).get("where") or None for each in (then, now)]
+    filters = [each.get("where") or None for each in (then, now)]
     same_file = then["sha256"] == now["sha256"]
     if not then["id"] and not (same_file and filters[0] == filters[1]):
         raise InputError(f"This run knows people by their row in {then['file']}; compare it with that file.")
@@ -82,6 +82,7 @@ def worded_item(name: str, wording: dict[str, Any]) -> Item:
         question=wording.get("question", ""),
         options=dict(wording.get("options") or {}),
         scale=tuple(wording.get("scale") or ()),
+        limits=tuple(wording["limits"]) if wording.get("limits") else None,
         sides={side: tuple(codes) for side, codes in (wording.get("sides") or {}).items()},
     )
 

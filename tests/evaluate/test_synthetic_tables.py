@@ -132,7 +132,7 @@ def test_a_zipped_run_gives_the_same_numbers(survey, run, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "data", [{"survey": "Another", "sha256": ""}, {"options": {"where": "year=2018"}}, {"id": None, "sha256": ""}]
+    "data", [{"survey": "Another", "sha256": ""}, {"where": "year=2018"}, {"id": None, "sha256": ""}]
 )
 def test_a_run_is_not_matched_with_another_surveys_ids(survey, run, data):
     with pytest.raises(InputError, match="compare it with"):

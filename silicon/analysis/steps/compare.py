@@ -9,7 +9,7 @@ import pandas as pd
 
 from silicon.analysis.state import State, names
 from silicon.definitions import Schema
-from silicon.errors import InputError, preview
+from silicon.errors import InputError, preview, unknown
 from silicon.evaluate.comparison import Comparison
 from silicon.evaluate.regression import Formula
 from silicon.evaluate.unpaired import end_to_end
@@ -31,6 +31,7 @@ def compare(
     by: Names = None,
     given: Names = None,
     ordered: Names = None,
+    without: Names = None,
     complete_cases: bool = False,
     unpaired: bool = False,
     regression: Names = None,
@@ -68,6 +69,7 @@ def compare(
     replicates = replicates_of(design, survey)
     study = Comparison(
         humans, sources, replicates, survey.ids, groups, attributes, told, limits, complete_cases, bins=bins,
+        without=_left_out(names(without), survey, humans),
         formulas=formulas, predictors={each.item.name: each for each in predictors},
     )  # fmt: skip
     if unpaired:
@@ -183,6 +185,16 @@ def _formulas(texts: Names, survey: Survey, humans: Sequence[Answers]) -> list[F
     return list(dict.fromkeys(formulas))
 
 
+def _left_out(pairs: Sequence[str], survey: Survey, humans: Sequence[Answers]) -> dict[str, str]:
+    options = {each.item.name: each.item.options for each in humans if each.item.categorical}
+    chosen = {}
+    for name, _, code in (map(str.strip, pair.partition("=")) for pair in pairs):
+        if code not in (known := options.get(survey.require(name), {})):
+            raise unknown(f"--without takes ITEM=CODE, and the compared {name} has no code '{code}'", code, known)
+        chosen[survey.require(name)] = code
+    return chosen
+
+
 def _check_groups(sources: Sequence[Source], groups: Sequence[Answers]) -> None:
     for source in sources:
         if lacking := [each.item.name for each in groups if each.item.name not in source.answers]:
@@ -194,6 +206,7 @@ class Settings(Schema):
     by: list[str] = []
     given: list[str] = []
     ordered: list[str] = []
+    without: list[str] = []
     complete_cases: bool = False
     regression: list[str] = []
     margins: dict[str, float] = {}

@@ -85,14 +85,6 @@ def _groups(result: Result) -> Table:
 
 def _findings(result: Result, pairs: list[tuple[str, str]]) -> list[str]:
     findings = []
-    others = [result.row("share_diff", item, source=s, option=o) for item, s in pairs if (o := _other(result, item))]
-    if over := [row for row in defined(others) if row.conf_low > 2 * result.about["margins"]["levels"]]:
-        row = max(over, key=lambda row: row.estimate)
-        own = result.row("share", row.item, source=row.source, option=row.option).estimate
-        findings.append(
-            f"The model avoids choosing on {title(result, row.item)}: {own:.0%} of {words.whose(row.source)} are "
-            f"{answer(result, row.item, row.option)}, against {own - row.estimate:.0%} of the humans'."
-        )
     worst = max(
         defined(result.row("unusable", item, source=s) for item, s in pairs), key=lambda r: r.estimate, default=None
     )

@@ -64,9 +64,14 @@ def _gap(result: Result, row: Any) -> str:
     gap = result.row("share_diff", row.item, source=row.source, option=row.option).estimate
     own = result.row("share", row.item, source=row.source, option=row.option).estimate
     style = ".0%" if abs(gap) >= 0.1 else ".1%"
+    rest = defined(result.row("share_without", row.item, source=s, option=row.option) for s in (row.source, "human"))
+    among = ""
+    if len(rest) == 2:
+        shares = " against ".join(shown(each.estimate, style) for each in rest)
+        among = f" Leaving out {answer(result, row.item, rest[0].term)}, it is {shares}."
     return (
         f"{name}: {shown(own, style)} of {source} are {answer(result, row.item, row.option)}, "
-        f"against {shown(own - gap, style)} of the humans'."
+        f"against {shown(own - gap, style)} of the humans'.{among}"
     )
 
 
@@ -123,6 +128,9 @@ def _measures(result: Result, item: str) -> list[tuple[str, str, dict[str, str],
     variable = result.variables[item]
     options = {} if variable.kind == "numeric" else variable.options
     shares = [(label, "share", {"option": option}, ".1%") for option, label in options.items()]
+    for row in result.rows("share_without", item, source="human"):
+        label = f"{options.get(row.option)}, without {answer(result, item, row.term)}"
+        shares.append((label, "share_without", {"option": row.option}, ".1%"))
     scale = "" if variable.kind == "numeric" else " on the scale"
     moments: list[Any] = [(f"Mean{scale}", "mean", {}, ".2f"), ("Standard deviation", "sd", {}, ".2f")]
     return shares + (moments if result.row("mean", item) else [])

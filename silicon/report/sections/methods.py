@@ -34,8 +34,7 @@ def build(result: Result) -> Section:
 
 def _data(result: Result) -> str:
     data = result.about["data"]
-    where = (data.get("options") or {}).get("where")
-    rows = f", keeping the rows where {where if isinstance(where, str) else listed(map(str, where))}" if where else ""
+    rows = f", keeping the rows where {data['where']}" if data.get("where") else ""
     return f"The human answers are from {data['survey'] or data['file']} ({data['respondents']:,} respondents{rows})."
 
 
@@ -48,9 +47,10 @@ def _source(result: Result, name: str, source: dict[str, Any]) -> str:
     method = METHODS.get(source.get("method", ""), f"the method “{source.get('method')}”")
     if source.get("method") == "sample":
         method += f" ({source.get('draws', 1)} for each person, at temperature {source.get('temperature', 1):g})"
+    date = f" on {source['date'][:10]}" if source.get("date") else ""
     mass = source.get("mean_mass")
     return (
-        f"{subject} were made on {(source.get('date') or 'an unknown date')[:10]} by {model['name']} "
+        f"{subject} were made{date} by {model['name']} "
         f"({model['provider']}{revision}), which was told "
         f"{f'each respondent’s {told}' if told else 'nothing about the respondent'}"
         f"{', never the answer being asked for' if told else ''}. We used {method}."
