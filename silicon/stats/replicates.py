@@ -1,6 +1,7 @@
 """The variance engine: a statistic is a function of the replicate weights, and a subgroup is a mask."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -138,18 +139,28 @@ def ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
 
 
 def jackknife(
-    weights: np.ndarray, ids: np.ndarray, strata: np.ndarray | None = None, psus: np.ndarray | None = None
+    weights: np.ndarray,
+    ids: np.ndarray,
+    strata: np.ndarray | None = None,
+    psus: np.ndarray | None = None,
+    absent: Sequence[tuple[str, str]] = (),
 ) -> Replicates:
     """The stratified delete-one-PSU jackknife (Rust and Rao 1996), as R's `as.svrepdesign(type="JKn", mse=TRUE)`.
 
     Without PSUs, respondents are dealt into seeded random groups in the order of their ids, so that the order of
     the rows does not matter. A stratum's only PSU is dropped with nothing reweighted, which sets it against the
-    whole sample and errs on the wide side.
+    whole sample and errs on the wide side. `absent` are the (stratum, PSU) pairs that a row filter emptied.
 
     >>> design = jackknife(np.ones(4), np.arange(4))
     >>> design.std_error(design.domain(np.ones(4, bool)).means(np.array([1.0, 1, 0, 0]))).round(4).item()
     0.2887
     """
+    if absent and psus is not None:
+        more_strata, more_psus = np.array(absent, dtype=object).T
+        strata = None if strata is None else np.concatenate([strata, more_strata])
+        padded = np.pad(weights, (0, len(absent)))
+        whole = jackknife(padded, np.arange(len(padded)), strata, np.concatenate([psus, more_psus]))
+        return replace(whole, weights=weights, units=whole.units[: len(weights)])
     names, stratum = np.unique(np.zeros(len(ids)) if strata is None else strata.astype(str), return_inverse=True)
     psu = _random_groups(ids, stratum) if psus is None else np.unique(psus.astype(str), return_inverse=True)[1]
     first, units = _nested(stratum, psu)

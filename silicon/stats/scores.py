@@ -2,8 +2,6 @@
 
 import numpy as np
 
-from silicon.stats.replicates import ratio
-
 LEAST_PROBABILITY = 1e-6  # log loss clips here, so one confident miss costs at most 13.8
 
 
@@ -17,18 +15,6 @@ def brier(probabilities: np.ndarray, truth: np.ndarray, draws: np.ndarray) -> np
     """
     noise = (probabilities * (1 - probabilities)).sum(axis=1) / np.where(draws > 1, draws - 1, np.inf)
     return (((probabilities - truth) ** 2).sum(axis=1) - noise) / (2 if truth.shape[1] == 2 else 1)
-
-
-def auc(chose: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """The chance that somebody who chose an option was given a higher probability of it than somebody who did not.
-
-    The arguments are the two groups' weights at each distinct probability, in rising order. Ties count half.
-
-    >>> auc(np.array([0, 1, 1]), np.array([1, 1, 0])).item()
-    0.875
-    """
-    below = others.cumsum(axis=-1) - others / 2
-    return ratio((chose * below).sum(axis=-1), chose.sum(axis=-1) * others.sum(axis=-1))
 
 
 def placements(scores: np.ndarray, chose: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ from silicon.stats.agreement import icc, icc_moments, kappa
 from silicon.stats.association import cramers_v, polychoric, residuals, tetrachoric
 from silicon.stats.intervals import sum_of_squares
 from silicon.stats.replicates import jackknife
-from silicon.stats.scores import auc, brier
+from silicon.stats.scores import brier, placements
 
 seeds = st.integers(0, 10_000).map(np.random.default_rng)
 
@@ -35,7 +35,7 @@ def test_weighted_scores_match_scikit_learn(rng):
     ours = domain.means(brier(p, y, np.zeros(60)))[0]
     assert ours == pytest.approx(metrics.brier_score_loss(truth, p, sample_weight=weights))
     rank = np.unique(p[:, 0].round(1), return_inverse=True)[1]
-    ours = auc(domain.histogram(rank, y[:, 0]), domain.histogram(rank, 1 - y[:, 0]))[0]
+    ours = domain.where(truth == 0).means(placements(rank, truth == 0, weights))[0]
     assert ours == pytest.approx(metrics.roc_auc_score(y[:, 0], rank, sample_weight=weights))
 
 
@@ -63,6 +63,12 @@ def test_a_subgroup_keeps_the_whole_design():
     design = jackknife(np.ones(8), np.arange(8), psus=psus)
     shares = design.domain(psus < 3).means(answers)
     assert (shares[0], design.std_error(shares)) == pytest.approx((0.5, 0.3062), abs=1e-4)
+
+
+def test_a_psu_that_a_filter_emptied_still_counts():
+    psus, answers = np.repeat(np.arange(3), 2), np.array([1.0, 1, 1, 0, 0, 0])
+    design = jackknife(np.ones(6), np.arange(6), psus=psus, absent=[("", "3")])
+    assert design.std_error(design.domain(psus < 3).means(answers)) == pytest.approx(0.3062, abs=1e-4)
 
 
 def test_a_lonely_psu_is_named_and_adds_variance():
