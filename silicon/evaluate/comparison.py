@@ -257,8 +257,9 @@ class Comparison:
         """Every source's answers to a variable as categories, for Cramér's V."""
         if answers["human"].item.categorical:
             return answers
-        edges = quantile_edges(answers["human"], self.replicates.weights, self.bins or 1)
-        if not self.bins:
+        if self.bins:
+            edges = quantile_edges(answers["human"], self.replicates.weights, self.bins)
+        else:
             edges = np.unique(np.concatenate([expected_number(each)[each.valid] for each in answers.values()]))[:-1]
             if len(edges) >= 2 * MOST_GROUPS:
                 raise InputError(f"{answers['human'].item.name} has too many values for `bins = 0`; choose some bins.")
