@@ -161,9 +161,12 @@ class Comparison:
                 pairs[group] = Marginal(human, own if self.paired else domain.where(human.valid)), Marginal(each, own)
                 add_marginal(out, source, pairs[group][1], key)
                 gaps[group] = add_gaps(out, source, *pairs[group], key)
-            self._judge(source, name).marginals(gaps)
+            # In groups made from the answer itself the humans all agree, and even a perfect model is far off.
+            variables = [each.item.name for each in self.by if not each.item.reveals(human.item)]
+            fair = {group: each for group, each in gaps.items() if group.partition("=")[0] in ["", *variables]}
+            self._judge(source, name).marginals(fair)
             self._add_shape(source, pairs[""][1], edges)
-            for variable in (each.item.name for each in self.by if each.item.name != name):
+            for variable in variables:
                 within = [pair for group, pair in pairs.items() if group.startswith(f"{variable}=")]
                 humans, others = [a for a, _ in within], [b for _, b in within]
                 add_group_spread(out, source, humans, others, gaps[""].domain, {"item": name, "item2": variable})

@@ -52,9 +52,10 @@ class Marginal:
 class Gaps:
     """What the verdicts need from a comparison of two marginals."""
 
-    values: np.ndarray  # (replicates, gaps): in shares, or in human standard deviations for a number
+    values: np.ndarray  # (replicates, gaps): in shares, or in the mean of a number
     domain: Domain
     sd_ratio: Estimate | None
+    human_sd: np.ndarray | None = None  # of a number, whose gaps are judged in that unit
 
 
 def add_marginal(out: Estimates, source: str, marginal: Marginal, key: dict[str, Any], suffix: str = "") -> None:
@@ -92,7 +93,7 @@ def add_gaps(out: Estimates, source: str, human: Marginal, other: Marginal, key:
         out.add(source, "mean_diff", other.mean - human.mean, domain, undefined=OFF_SCALE, **key)
         sd_ratio = add_ratio(out, source, "sd_ratio", other.sd, human.sd, domain, key)
     if not item.categorical:
-        return Gaps(ratio(other.mean - human.mean, human.sd)[:, None], domain, sd_ratio)
+        return Gaps((other.mean - human.mean)[:, None], domain, sd_ratio, human.sd)
     gaps = other.shares - human.shares
     for option, gap in zip(item.options, gaps.T, strict=True):
         out.add(source, "share_diff", gap, domain, bounds=SIGNED, option=option, **key)

@@ -1,7 +1,7 @@
 """Close, off or unclear, for each item and criterion. There is no overall score, so one cannot hide another."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from silicon.errors import InputError, unknown
 from silicon.evaluate.estimates import Estimate, Estimates
 from silicon.evaluate.marginals import Gaps
 from silicon.stats.intervals import critical
+from silicon.stats.replicates import ratio
 from silicon.survey import Item
 
 SMALL_GROUP = 50
@@ -55,6 +56,8 @@ class Judge:
     def marginals(self, gaps: dict[str, Gaps]) -> None:
         """Levels, spread and subgroups, from the gaps in each group. The group "" is everybody."""
         margin = self.margins.levels if self.item.categorical else self.margins.means
+        if (unit := gaps[""].human_sd) is not None:
+            gaps = {group: replace(each, values=ratio(each.values, unit[:, None])) for group, each in gaps.items()}
         self._worst("levels", {"": gaps[""]}, margin)
         if spread := gaps[""].sd_ratio:
             self._rule("spread", spread, 1 / self.margins.spread, self.margins.spread)
@@ -63,7 +66,7 @@ class Judge:
         if groups := {group: each for group, each in gaps.items() if group and each.domain.n >= SMALL_GROUP}:
             self._worst("subgroups", groups, margin * self.margins.subgroups)
         else:
-            self.skip("subgroups", f"no group has {SMALL_GROUP} respondents" if len(gaps) > 1 else "no --by was named")
+            self.skip("subgroups", f"no group has {SMALL_GROUP} respondents" if len(gaps) > 1 else "no other variable is in --by")
 
     def associations(self, gap: Estimate) -> None:
         self._rule("associations", gap, -np.inf, self.margins.associations)

@@ -66,8 +66,11 @@ class Result:
     def select(self, **where: str | Sequence[str]) -> pd.DataFrame:
         """The rows with these values in the key columns, such as `select(metric="share", item="vote")`."""
         rows = self.estimates
-        for column, wanted in where.items():
-            rows = rows[rows[column].isin([wanted] if isinstance(wanted, str) else wanted)]
+        wanted = {column: [values] if isinstance(values, str) else values for column, values in where.items()}
+        if "metric" in wanted and not any((metric, None) in self._index for metric in wanted["metric"]):
+            return rows.iloc[:0]  # every section of the report asks, and most have no rows
+        for column, values in wanted.items():
+            rows = rows[rows[column].isin(values)]
         return rows
 
     def rows(self, metric: str, item: str | None = None, **where: str) -> list[Any]:

@@ -6,7 +6,7 @@ from scipy.special import ndtr, ndtri
 from silicon.stats.replicates import ratio
 
 _NODES, _NODE_WEIGHTS = np.polynomial.legendre.leggauss(32)
-_HALVINGS = np.pi / 4 / 2.0 ** np.arange(30)  # the steps of a bisection on arcsin(r)
+_HALVINGS = np.pi / 4 / 2.0 ** np.arange(22)  # the steps of a bisection on arcsin(r)
 
 
 def cramers_v(table: np.ndarray) -> np.ndarray:
@@ -41,8 +41,11 @@ def tetrachoric(table: np.ndarray, n: int) -> np.ndarray:
     row, column = table[..., 0, :].sum(axis=-1), table[..., :, 0].sum(axis=-1)
     h, k, excess = ndtri(row), ndtri(column), table[..., 0, 0] - row * column
     angle = np.zeros_like(excess)
-    for step in _HALVINGS:
+    for step in _HALVINGS[:7]:
         angle = angle + np.where(_excess(h, k, angle) < excess, step, -step)
+    bracket = angle - 0.999 * step, angle + 0.999 * step
+    for _ in range(4):  # Newton's method, which is safe now that it is close
+        angle = np.clip(angle + (excess - _excess(h, k, angle)) / np.maximum(_density(h, k, angle), 1e-300), *bracket)
     return np.where(varies, np.sin(angle), np.nan)
 
 
@@ -59,7 +62,7 @@ def polychoric(tables: np.ndarray) -> np.ndarray:
     if min(tables.shape[1:]) < 2:
         return np.full(len(tables), np.nan)
     angle = np.zeros(())
-    for step in _HALVINGS[:22]:
+    for step in _HALVINGS:
         angle = angle + (step if _score(tables[:1], angle)[0] >= 0 else -step)
     if abs(np.sin(angle)) > 0.9999:  # on the boundary the likelihood has no peak to take a step from
         return np.full(len(tables), np.sign(angle))

@@ -38,6 +38,10 @@ def test_the_true_probabilities_are_close_on_everything():
     assert set(words(judged(stated(TRUE))).values()) == {"close"}
 
 
+def test_groups_made_from_the_answer_itself_count_in_no_verdict():
+    assert words(judged(stated(TRUE), by="party,view"))["subgroups"] == "close"
+
+
 def test_the_right_levels_do_not_hide_that_groups_are_ignored():
     found = words(judged(stated([TRUE.mean(axis=0)] * 3)))
     assert found == {

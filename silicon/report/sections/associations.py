@@ -71,8 +71,7 @@ def _findings(result: Result) -> list[str]:
         return []
     source, worst = gaps[0].source, max(gaps, key=lambda row: abs(row.estimate))
     mean, size = (result.row(metric, source=source).estimate for metric in ("cramers_v_gap", "cramers_v_gap_abs"))
-    own = max(result.row("cramers_v_cross", worst.item, item2=worst.item2, source=source).estimate, 0)
-    own = own if own == own else 0.0
+    own = sum(row.estimate for row in defined(result.rows("cramers_v_cross", worst.item, item2=worst.item2, source=source)))
     return [
         f"Over {len(gaps):,} pairs of variables, Cramér's V differs from the humans' by {shown(mean, '+.3f')} "
         "on average, "
@@ -167,9 +166,14 @@ def _within(result: Result, humans: Pairs) -> list[Section]:
     }
     sources = {name: pairs for name, pairs in sources.items() if pairs}
     pairs = list(dict.fromkeys(pair for each in sources.values() for pair in each))
-    if not (strongest := sorted(defined(humans[pair] for pair in pairs), key=lambda row: -row.estimate)[:MOST_PAIRS]):
+    noise = {(row.item, row.item2): row for row in result.rows("cramers_v", source="noise", versus="human")}
+
+    def beyond_noise(row: Any) -> float:
+        return row.estimate**2 - getattr(noise.get((row.item, row.item2)), "estimate", 0) ** 2
+
+    if not (strongest := sorted(defined(humans[pair] for pair in pairs), key=beyond_noise, reverse=True)[:MOST_PAIRS]):
         return []
-    noise, rows = {(r.item, r.item2): r for r in result.rows("cramers_v", source="noise", versus="human")}, []
+    rows = []
     for row in strongest:
         pair = (row.item, row.item2)
         cells = [cell(each.get(pair) or each.get(pair[::-1])) for each in sources.values()]

@@ -69,10 +69,14 @@ def _lead(result: Result, items: list[str]) -> str:
             "that with --given for a fair test and for the regression baseline."
         )
     once = any("drawn one" in row.note for item in items for row in result.rows(_score(result, item), item))
+    drawn = (
+        " Against a model that drew one answer, they are scored as if they too had drawn one. Always giving the "
+        "commonest answer can beat that, so read these scores together with the levels."
+    )
     return (
         f"The baselines predict each person's answer from {told} They learn from the other respondents' answers, "
         "which the model never saw, so they show what a survey would give and not what is available without one."
-        + (" Against a model that drew one answer, they are scored as if they too had drawn one." if once else "")
+        + drawn * once
     )
 
 

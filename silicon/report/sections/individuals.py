@@ -16,10 +16,8 @@ MATCHES = {
     "kappa": "Kappa",
     "kappa_weighted": "Weighted kappa",
     "macro_f1": "Macro F1",
-    "tetrachoric": "Tetrachoric r",
-    "polychoric": "Polychoric r",
-    "icc": "ICC(A,1)",
 }
+CORRELATIONS = {"tetrachoric": "Tetrachoric r", "polychoric": "Polychoric r", "correlation": "Pearson r", "icc": "ICC(A,1)"}
 SCORES = {"brier": "Brier", "log_loss": "Log loss", "auc": "AUC", "ece": "Calibration error", "rmse": "RMSE"}
 
 
@@ -31,6 +29,7 @@ def build(result: Result) -> Section | None:
         "The most probable answer against the person's own. Kappa and the correlations are 0 at chance and 1 when "
         "perfect. ICC(A,1) is the intraclass correlation for absolute agreement of single answers.",
         *words.long_table("Agreement for every item", _table(result, items, MATCHES, ".2f", "agreement")),
+        *words.long_table("Correlations for every item", _table(result, items, CORRELATIONS, ".2f", "correlations")),
         "The probabilities themselves. Brier is their squared error, from 0 to 1 with two options and from 0 to 2 with "
         "more. AUC asks only whether people are ranked rightly: 0.5 is chance. RMSE is the root mean squared error of "
         "a number. Log loss and calibration error need probabilities, which single draws do not give.",

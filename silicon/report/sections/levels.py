@@ -148,11 +148,9 @@ def _by_answer(result: Result, item: str, source: str) -> Table:
         result.row(name, item, source=each).n
         for name, each in [(metric, "human"), (metric, source), (f"{metric}_all", "human")]
     ]
-    names = [
-        f"{name} (n = {n:,})"
-        for name, n in zip(["Human", words.sentence(source), "All humans who answered"], sizes, strict=True)
-    ]
-    header = ["Answer", *names[:2], "Gap" if metric == "mean" else "Gap (points)", names[2]]
+    rows.append(["Respondents", f"{sizes[0]:,}", f"{sizes[1]:,}", "", f"{sizes[2]:,}"])
+    gap = "Gap" if metric == "mean" else "Gap (points)"
+    header = ["Answer", "Human", words.sentence(source), gap, "All humans who answered"]
     keep = 5 if sizes[2] != sizes[0] else 4
     return Table(header[:keep], [row[:keep] for row in rows], name=f"levels-{item}")
 

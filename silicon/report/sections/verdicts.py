@@ -70,15 +70,15 @@ def _key(result: Result) -> str:
     numeric = any(result.variables[item].kind == "numeric" for item in validated(result))
     means = f" ({margins['means']:g} sd for a mean)" if numeric else ""
     skipped = {(row.term, row.note.partition(": ")[2]) for row in result.rows("verdict") if ": " in row.note}
-    reasons = "; ".join(f"{criterion}, {reason}" for criterion, reason in sorted(skipped))
-    reasons += "" if result.about["paired"] else "; associations and individuals need the same people on both sides"
+    reasons = "; ".join(f"{criterion}: {reason}" for criterion, reason in sorted(skipped))
+    reasons += "" if result.about["paired"] else "; associations and individuals: they need the same people on both sides"
     return (
         "Close: the 95% interval lies inside the margin. Off: wholly outside it. Unclear: it straddles the margin. "
         f"The margins are {margins['levels'] * 100:g} points for the largest gap in levels{means}, and "
         f"{margins['subgroups']:g} times that within subgroups; {1 / margins['spread']:.3g} to {margins['spread']:g} "
         f"times the human spread; {margins['associations']:g} in Cramér's V; and a Brier score "
         f"{margins['individuals']:g} worse than the baseline's."
-        + (f" A dash is not judged ({reasons.lstrip('; ')})." if reasons else "")
+        + (f" A dash means not judged ({reasons.lstrip('; ')})." if reasons else "")
     )
 
 
