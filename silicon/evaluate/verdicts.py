@@ -66,7 +66,10 @@ class Judge:
         if groups := {group: each for group, each in gaps.items() if group and each.domain.n >= SMALL_GROUP}:
             self._worst("subgroups", groups, margin * self.margins.subgroups)
         else:
-            self.skip("subgroups", f"no group has {SMALL_GROUP} respondents" if len(gaps) > 1 else "no other variable is in --by")
+            self.skip(
+                "subgroups",
+                f"no group has {SMALL_GROUP} respondents" if len(gaps) > 1 else "no other variable is in --by",
+            )
 
     def associations(self, gap: Estimate) -> None:
         self._rule("associations", gap, -np.inf, self.margins.associations)

@@ -71,7 +71,9 @@ def _findings(result: Result) -> list[str]:
         return []
     source, worst = gaps[0].source, max(gaps, key=lambda row: abs(row.estimate))
     mean, size = (result.row(metric, source=source).estimate for metric in ("cramers_v_gap", "cramers_v_gap_abs"))
-    own = sum(row.estimate for row in defined(result.rows("cramers_v_cross", worst.item, item2=worst.item2, source=source)))
+    own = sum(
+        row.estimate for row in defined(result.rows("cramers_v_cross", worst.item, item2=worst.item2, source=source))
+    )
     return [
         f"Over {len(gaps):,} pairs of variables, Cramér's V differs from the humans' by {shown(mean, '+.3f')} "
         "on average, "

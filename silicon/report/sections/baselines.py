@@ -76,7 +76,8 @@ def _lead(result: Result, items: list[str]) -> str:
     return (
         f"The baselines predict each person's answer from {told} They learn from the other respondents' answers, "
         "which the model never saw, so they show what a survey would give and not what is available without one."
-        + drawn * once
+        + drawn
+        * once
     )
 
 

@@ -17,7 +17,12 @@ MATCHES = {
     "kappa_weighted": "Weighted kappa",
     "macro_f1": "Macro F1",
 }
-CORRELATIONS = {"tetrachoric": "Tetrachoric r", "polychoric": "Polychoric r", "correlation": "Pearson r", "icc": "ICC(A,1)"}
+CORRELATIONS = {
+    "tetrachoric": "Tetrachoric r",
+    "polychoric": "Polychoric r",
+    "correlation": "Pearson r",
+    "icc": "ICC(A,1)",
+}
 SCORES = {"brier": "Brier", "log_loss": "Log loss", "auc": "AUC", "ece": "Calibration error", "rmse": "RMSE"}
 
 

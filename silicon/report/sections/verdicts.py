@@ -71,7 +71,9 @@ def _key(result: Result) -> str:
     means = f" ({margins['means']:g} sd for a mean)" if numeric else ""
     skipped = {(row.term, row.note.partition(": ")[2]) for row in result.rows("verdict") if ": " in row.note}
     reasons = "; ".join(f"{criterion}: {reason}" for criterion, reason in sorted(skipped))
-    reasons += "" if result.about["paired"] else "; associations and individuals: they need the same people on both sides"
+    reasons += (
+        "" if result.about["paired"] else "; associations and individuals: they need the same people on both sides"
+    )
     return (
         "Close: the 95% interval lies inside the margin. Off: wholly outside it. Unclear: it straddles the margin. "
         f"The margins are {margins['levels'] * 100:g} points for the largest gap in levels{means}, and "
