@@ -118,3 +118,9 @@ def test_argyles_party_baseline_beats_gpt3(shared):
     result = silicon.compare(folder / "human.csv", folder / "synthetic.csv", given="party")
     assert value(result, "brier", "vote") == pytest.approx(0.092, abs=6e-4)
     assert value(result, "brier", "vote", "baseline:single") == pytest.approx(0.082, abs=6e-4)
+
+
+def test_a_row_filter_gives_the_errors_of_a_subgroup(made_up, compare, everything):
+    filtered = compare(*made_up, where="party = 1", items="vote").row("share", "vote", source="human")
+    subgroup = everything.row("share", "vote", source="human", group="party=1")
+    assert (filtered.estimate, filtered.std_error) == pytest.approx((subgroup.estimate, subgroup.std_error))

@@ -125,7 +125,7 @@ def replicates_of(design: Design, survey: Survey) -> Replicates:
     """The file's own replicate weights where the user named them, and otherwise a jackknife."""
     if design.replicate_weights is not None:
         return supplied(design.weights, design.replicate_weights, design.replicate_type or "")
-    return jackknife(design.weights, survey.ids, design.strata, design.psus)
+    return jackknife(design.weights, survey.ids, design.strata, design.psus, design.absent_psus)
 
 
 def new_result(
