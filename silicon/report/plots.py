@@ -49,14 +49,16 @@ def intervals(axes: Any, labels: Sequence[str], series: Mapping[str, Any], perce
 
 def legend(axes: Any, marks: Sequence[Any], names: Sequence[str]) -> None:
     names = [short(name, 30) for name in names]
-    columns = max(min(len(names), 56 // (max(map(len, names)) + 4)), 1) if sum(map(len, names)) > 62 else len(names)
+    room = axes.figure.get_figwidth() * 10  # characters, beside the longest labels
+    in_one_line = sum(len(name) + 4 for name in names) <= room
+    columns = len(names) if in_one_line else max(int(room // (max(map(len, names)) + 4)), 1)
     style = {"frameon": False, "handletextpad": 0.1, "columnspacing": 0.8, "borderpad": 0}
     axes.legend(marks, names, loc="lower left", bbox_to_anchor=(0, 1), ncols=columns, **style)
 
 
 def height(labels: int, series: int) -> float:
     """Inches for `intervals`."""
-    return 0.85 + 0.18 * (series > 1) * (1 + series // 4) + labels * max(0.3, 0.115 * series + 0.08)
+    return 0.85 + 0.19 * (series > 1) * (1 + series // 3) + labels * max(0.3, 0.115 * series + 0.08)
 
 
 def heat_map(axes: Any, table: pd.DataFrame, title: str, signed: bool = False, most: float = 1.0) -> Any:

@@ -22,6 +22,12 @@ def compared(result: Result) -> list[str]:
     return result.about.get("compared", [])
 
 
+def undrawn(result: Result) -> str:
+    """The end of a caption, where a figure has no room for every source."""
+    total = len(compared(result))
+    return f" The figure shows the first {MOST_DRAWN} of {total} sources." if total > MOST_DRAWN else ""
+
+
 def validated(result: Result) -> list[str]:
     """The items that `compare` could set against human answers."""
     return [item for item in result.about.get("items", []) if item not in result.about["unvalidated"]]

@@ -155,6 +155,7 @@ def _dots(result: Result, humans: Pairs, across: dict[str, Pairs], names: list[s
     if not few:
         return [Figure("associations-dots", "Every pair. Points on the line match the humans.", scatter, (5.2, 5))]
     caption = "Each panel is one asked question, and each line its association with a human answer."
+    caption += words.undrawn(result)
     return [
         Figure(
             "associations-dots", caption, draw, (8.5 if columns > 1 else 6, 0.7 + depth * (0.55 + 0.17 * len(lines)))

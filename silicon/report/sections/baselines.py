@@ -37,7 +37,9 @@ def build(result: Result) -> Section | None:
         caption = "The model against the baselines." + (
             f" The first {len(scored)} items." if len(scored) == MOST_PLOTTED else ""
         )
-        blocks.append(Figure("baselines", caption, draw, (7.5, height(len(scored), len(series)))))
+        blocks.append(
+            Figure("baselines", caption + words.undrawn(result), draw, (7.5, height(len(scored), len(series))))
+        )
     blocks += words.long_table("Scores for every item", _table(result, items))
     if sorted_items := [item for item in items if result.rows("predictability", item)]:
         lead = (
@@ -45,7 +47,10 @@ def build(result: Result) -> Section | None:
             "the least. A headline score can rest on the groups that anybody could predict. Groups of under "
             f"{SMALL_GROUP} are marked small."
         )
-        details = [_by_predictability(result, item, len(sorted_items) > MOST_OPEN) for item in sorted_items]
+        details = [
+            _by_predictability(result, item, len(sorted_items) * len(compared(result)) > MOST_OPEN)
+            for item in sorted_items
+        ]
         blocks.append(Section("By how predictable people are", [lead, *details]))
     return Section("Baselines", blocks, [*_against_single(result), *_least_predictable(result, sorted_items)])
 
@@ -197,7 +202,9 @@ def _by_predictability(result: Result, item: str, folded: bool) -> Section:
         }
         labels = [group_name(result, group.group) for group in groups]
         draw = partial(_draw, labels, series, "Given their own answer (%)", True)
-        blocks.insert(0, Figure(f"predictability-{item}", "", draw, (7.5, height(len(labels), len(series)))))
+        blocks.insert(
+            0, Figure(f"predictability-{item}", words.undrawn(result), draw, (7.5, height(len(labels), len(series))))
+        )
     return Section(title(result, item), blocks, folded=folded)
 
 

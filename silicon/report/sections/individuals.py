@@ -98,7 +98,7 @@ def _reliability(result: Result, item: str) -> list[Figure]:
         f"Reliability: the probability given to {what}, against how often it was right. Points on the diagonal "
         "are calibrated."
     )
-    return [Figure(f"reliability-{item}", caption, partial(_draw, curves), (4.4, 3.9))]
+    return [Figure(f"reliability-{item}", caption + words.undrawn(result), partial(_draw, curves), (4.4, 3.9))]
 
 
 def _draw(curves: dict[str, tuple[list[Any], list[Any]]], canvas: Any) -> None:

@@ -33,7 +33,7 @@ def _findings(result: Result) -> list[str]:
     numeric = {row.item for row in verdicts if result.variables[row.item].kind == "numeric"}
     # A gap of a whole standard deviation moves about as many people as one of 38 points.
     worst = sorted(off or verdicts, key=lambda row: -row.estimate * (0.38 if row.item in numeric else 1))
-    worst = _one_per_item(worst)[: 3 if off else 1]
+    worst = _one_per_item(worst)[: 3 if off and len(compared(result)) == 1 else 1]
     if not worst:  # too few respondents for a verdict
         gaps = [row for item in validated(result) for row in defined(result.rows("share_diff", item, group=""))]
         return [_gap(result, row) for row in sorted(gaps, key=lambda row: -abs(row.estimate))[:1]]
@@ -114,7 +114,7 @@ def _item(result: Result, item: str, folded: bool) -> Section:
     labels = [result.label(item, getattr(row, column)) for row in series["human"]]
     drawn = dict(list(series.items())[: MOST_DRAWN + 1])
     caption = variable.question if variable.question != title(result, item) else ""
-    caption += f" The first {MOST_DRAWN} sources; the table has all." if len(drawn) < len(series) else ""
+    caption += words.undrawn(result)
     figure = Figure(
         f"levels-{item}", caption.strip(), partial(_draw, labels, drawn), (7.5, height(len(labels), len(drawn)))
     )

@@ -56,7 +56,11 @@ def _model(result: Result, item: str, option: str, right: str) -> Section:
     kind = f"Logit for {answer(result, item, option)}" if option else "Linear regression"
     caption = f"{kind}; n = {series['human'][0].n:,}. The first level of each category is the reference."
     size = (7.5, height(len(labels), len(slopes)))
-    figures = [Figure(f"regression-{item}", caption, partial(_draw, labels, slopes), size)] if labels else []
+    figures = (
+        [Figure(f"regression-{item}", caption + words.undrawn(result), partial(_draw, labels, slopes), size)]
+        if labels
+        else []
+    )
     table = words.long_table("Table", Table(header, rows, text_columns=text, name=f"regression-{item}"), 25)
     return Section(f"{title(result, item)} ~ {right}", [*figures, *table])
 

@@ -17,12 +17,10 @@ def build(result: Result) -> Section | None:
         return None
     sources, items = compared(result), validated(result)
     pairs = [(item, source) for item in items for source in sources if result.rows("verdict", item, source=source)]
-    blocks: list[Any] = [_grid(result, pairs)] if len(pairs) <= MOST_ROWS else [_counts(result, sources)]
-    blocks.append(_key(result))
-    if len(pairs) > MOST_ROWS:
-        for source in sources:
-            name = f"All {len(items)} items" if len(sources) == 1 else f"{source}, item by item"
-            blocks.append(Section(name, [_grid(result, [pair for pair in pairs if pair[1] == source])], folded=True))
+    short = len(pairs) <= MOST_ROWS or len(items) == 1
+    blocks: list[Any] = [_grid(result, pairs) if short else _counts(result, sources), _key(result)]
+    if not short:
+        blocks.append(Section("The verdicts item by item", [_grid(result, pairs)], folded=True))
     blocks.append(Section("The statistic and interval behind each verdict", [_reasons(result)], folded=True))
     return Section("Verdicts", blocks, opening=True)
 
@@ -47,7 +45,7 @@ def _counts(result: Result, sources: list[str]) -> Table:
             tone = next((word for word in WORDS if tally[word]), "muted")
             cells.append(Cell(", ".join(parts) or "—", tone))
         rows.append([source, *cells])
-    return Table(["Items", *map(str.capitalize, CRITERIA)], rows, text_columns=6, name="verdict-counts")
+    return Table(["Source", *map(str.capitalize, CRITERIA)], rows, text_columns=6, name="verdict-counts")
 
 
 def _style(result: Result, row: Any) -> str:
