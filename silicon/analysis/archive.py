@@ -11,11 +11,11 @@ from pathlib import Path
 from silicon.definitions import read_toml
 from silicon.errors import InputError, existing
 
-DEFINITIONS = ("analysis", "instrument", "backstory")
+DEFINITIONS = ("analysis", "backstory")  # the manifest holds a user's instrument and questions
 README = """\
 Replication archive, made with silicon {silicon}
 
-manifest.json   the model, the settings and the wording of each question
+manifest.json   the model, the settings, how the survey was read, and the wording of each question
 answers.csv     the synthetic answers, by respondent id
 {others}
 The survey and the prompts, which hold its microdata, are not included. The run read {data[file]},
@@ -75,9 +75,8 @@ def keep_definitions(folder: Path, files: Mapping[str, str | os.PathLike[str] | 
 
 def _readme(files: Mapping[str, Path]) -> str:
     manifest = json.loads(files["manifest.json"].read_text(encoding="utf-8"))
-    reading = manifest.get("reading", {}) | ({"instrument": "instrument.toml"} if "instrument.toml" in files else {})
     asked = read_toml(files["analysis.toml"]).get("compare", {}) if "analysis.toml" in files else {}
-    flags = [part for name, value in (reading | asked).items() if value for part in _flag(name, value)]
+    flags = [part for name, value in asked.items() if value for part in _flag(name, value)]
     command = ["silicon", "compare", manifest["data"]["file"], ".", "--out", "results", *flags]
     about = {"estimates.csv": "the estimates"} | {f"{kind}.toml": f"the {kind} file" for kind in DEFINITIONS}
     others = "".join(f"{name:16}{text}\n" for name, text in about.items() if name in files)

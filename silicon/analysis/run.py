@@ -52,7 +52,9 @@ def run(
     own_data = _own_data(reading.pop("file", None), reading.pop("dataset", None), path)
     if data is None and own_data is None:
         raise InputError(f"The analysis '{path.stem}' runs on your own copy of a survey; name the file with --data.")
-    reading["instrument"] = beside(path, reading.get("instrument"))
+    reading |= {
+        name: beside(path, reading[name]) for name in ("instrument", "questions") if isinstance(reading.get(name), str)
+    }
     reading |= {name: value for name, value in options.items() if value}
     survey = read_survey(own_data if data is None else data, **cast(SurveyOptions, reading))
 
@@ -65,7 +67,7 @@ def run(
         return None
     result = replace(Result.merge(state.results), title=header.title or path.stem, description=header.description)
     saved = result.save(out)
-    keep_definitions(Path(out), {"analysis": path, "instrument": reading["instrument"]})
+    keep_definitions(Path(out), {"analysis": path})
     return saved
 
 

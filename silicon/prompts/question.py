@@ -42,7 +42,8 @@ class Question:
             user = ("user", person + self.text)
             return Prompt((("system", system), user) if system else (user,), self.opening, self.spellings, len(person))
         before = "\n\n".join(filter(None, [system, backstory]))
-        gap = "" if not before else "\n\n" if self.text else " "
+        prose = "\n" not in backstory and before.endswith((".", '"'))  # else a stem needs a line of its own
+        gap = "" if not before else "\n\n" if self.text else " " if prose else "\n"
         return Prompt((), before + gap + self.text + self.opening, self.spellings, len(before))
 
 

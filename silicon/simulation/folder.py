@@ -121,16 +121,11 @@ def _write_answers(study: Study, store: Store, folder: Path) -> tuple[list[Tally
 
 
 def _manifest(study: Study, tallies: Sequence[Tally]) -> dict[str, Any]:
-    # Of a path only the name: the rest is the researcher's own business.
-    reading = {name: value for name, value in study.survey.options.items() if value}
-    if instrument := study.survey.options.get("instrument"):
-        reading["instrument"] = Path(instrument).name
     return {
         "format": RUN_FORMAT,
         "silicon": __version__,
         "date": date(max(tally.last for tally in tallies) or time.time()),
         "data": study.survey.describe(),
-        "reading": reading,
         "respondents": len(study.rows),
         "seed": study.seed,
         "complete": not any(tally.gaps for tally in tallies),

@@ -166,6 +166,7 @@ def test_a_scale_goes_both_ways_and_other_options_rotate():
 def test_names_keep_their_capitals_and_a_base_model_sees_no_list():
     prompt = ask("I am 40.", VOTE, chat=False, words=True)
     assert prompt.text == "I am 40. I voted for"
+    assert ask("Age: 40", VOTE, chat=False, words=True).text == "Age: 40\nI voted for"
     assert prompt.spellings["1"] == (" Hillary Clinton", " Clinton")
     assert prompt.spellings["3"] == (" Nobody", " nobody")
     assert question(VOTE, orders(VOTE)[0], chat=False, words=True).first == ""

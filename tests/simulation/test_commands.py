@@ -77,7 +77,7 @@ def test_an_archive_holds_no_prompt_and_gives_the_same_numbers(command, tmp_path
     assert command("run study.toml --data survey.csv --base-url URL --out study")[0] == 0
     assert command(f"archive study --out {name}")[0] == 0
     assert command(f"archive study --out {name}")[0] == 2
-    direct = silicon.compare("survey.csv", name, by="pet", weight="w").estimates
+    direct = silicon.compare("survey.csv", name, by="pet").estimates
     assert direct.equals(silicon.compare("survey.csv", "study/run", by="pet", weight="w").estimates)
     if name.endswith(".zip"):
         zipfile.ZipFile(name).extractall("kept")

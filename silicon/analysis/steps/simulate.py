@@ -82,7 +82,7 @@ def simulate(
         table.attrs["forecast"] = forecast
         return table
     manifest = run(study, folder, terms)
-    keep_definitions(folder, {"instrument": survey.options.get("instrument"), "backstory": backstory})
+    keep_definitions(folder, {"backstory": backstory})
     table = read_table(folder / "answers.csv")
     table.attrs["manifest"] = manifest
     return table
