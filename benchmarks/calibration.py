@@ -4,7 +4,7 @@ python benchmarks/calibration.py [--reference ../shared/reference] [--repeats 20
 """
 
 import argparse
-import time
+import timeit
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +12,7 @@ import pandas as pd
 from scipy.special import logit
 
 import silicon
+from silicon.evaluate.calibration.audit import draw_subsamples, try_subsamples
 from silicon.evaluate.calibration.coefficients import add_coefficients
 from silicon.evaluate.calibration.corrected import add_corrected
 from silicon.evaluate.calibration.estimands import estimands
@@ -127,22 +128,31 @@ def interview(reference, repeats):
 
 
 def speed(reference, repeats):
-    """An audit's intervals, against a loop over ppi-python's. silicon also reads, diagnoses and recalibrates."""
+    """An audit's corrected and human-only intervals, against a loop over ppi-python's.
+
+    The whole call also reads the tables, diagnoses the model and fits 200 recalibrations, which ppi-python does not.
+    """
     from ppi_py import classical_mean_ci, ppi_mean_ci
 
-    human, random = voters(reference), np.random.default_rng(0)
+    human = voters(reference)
     y, f, w = (human["vote"] == 1).to_numpy(float), human["GPT-3"].to_numpy(), human["weight"].to_numpy()
-    asked, synthetic = human.assign(**{"GPT-3": human["vote"]}), answers(human, ["GPT-3"])
-    silicon.calibrate(asked, synthetic, audit=N, repeats=2, **DESIGN)
-    start = time.perf_counter()
-    silicon.calibrate(asked, synthetic, audit=N, repeats=repeats, **DESIGN)
-    middle = time.perf_counter()
-    for _ in range(repeats):
-        seen, rest = np.split(random.permutation(len(y)), [N])
-        ppi_mean_ci(y[seen], f[seen], f[rest], alpha=0.05, w=w[seen], w_unlabeled=w[rest])
-        classical_mean_ci(y[seen], w=w[seen], alpha=0.05)
-    ours, theirs = middle - start, time.perf_counter() - middle
-    return pd.Series({"subsamples": repeats, "silicon (s)": ours, "ppi-python (s)": theirs, "ratio": theirs / ours})
+    ids, (estimand,) = human["id"].to_numpy(), estimands(_answers("vote", y), _answers("vote", f))
+    everybody = jackknife(w, ids).domain(w > 0)
+    draws = draw_subsamples(everybody, ids, N, repeats, 0)
+
+    def theirs():
+        for seen in draws:
+            ppi_mean_ci(y[seen], f[seen], np.delete(f, seen), alpha=0.05, w=w[seen], w_unlabeled=np.delete(w, seen))
+            classical_mean_ci(y[seen], w=w[seen], alpha=0.05)
+
+    tables = human.assign(**{"GPT-3": human["vote"]}), answers(human, ["GPT-3"])
+    calls = {
+        "ppi-python": theirs,
+        "silicon, the same intervals": lambda: try_subsamples(estimand, everybody, draws),
+        "silicon, the whole call": lambda: silicon.calibrate(*tables, audit=N, repeats=repeats, **DESIGN),
+    }
+    seconds = pd.Series({name: min(timeit.repeat(call, number=1, repeat=3)) for name, call in calls.items()})
+    return pd.DataFrame({"seconds": seconds, "times as fast": seconds["ppi-python"] / seconds})
 
 
 if __name__ == "__main__":

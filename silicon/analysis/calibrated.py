@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pyarrow.csv
 
 from silicon.evaluate.calibration.maps import Calibration
 from silicon.report import Result
@@ -29,6 +30,7 @@ class Calibrated(Result):
         folder.mkdir(parents=True, exist_ok=True)
         if (table := self.calibrated) is not None:
             texts = {name: table[name].astype("category").map(guard) for name in ("id", "item", "option", "status")}
-            table.assign(**texts).to_csv(folder / "calibrated.csv", index=False, float_format="%.8g")
+            guarded = pyarrow.Table.from_pandas(table.assign(**texts).round({"probability": 12}), preserve_index=False)
+            pyarrow.csv.write_csv(guarded, folder / "calibrated.csv")  # pandas would take longer than the analysis
         if self.calibration:
             (folder / "calibration.json").write_text(self.calibration.model_dump_json(indent=1), encoding="utf-8")

@@ -2,7 +2,7 @@
 
 import numpy as np
 from scipy.optimize import isotonic_regression, minimize
-from scipy.special import log_softmax, softmax
+from scipy.special import softmax
 
 from silicon.stats.correction import effective_size
 from silicon.stats.replicates import ratio
@@ -17,25 +17,25 @@ def fit_scaling(probabilities: np.ndarray, truth: np.ndarray, weights: np.ndarra
 
     This is vector scaling (Guo et al. 2017) by weighted maximum likelihood with a ridge penalty.
     """
-    logs, counts, width = np.log(probabilities.clip(FLOOR)), _as_counts(weights)[:, None], truth.shape[1]
+    logs, counts, width = _logs(probabilities), _as_counts(weights), truth.shape[1]
     spread = np.r_[np.full(width, INTERCEPT_SD), np.full(width, OWN_SLOPE_SD), SLOPE_SD]
+    given = np.asfortranarray(truth * counts[:, None])
 
     def unpack(free: np.ndarray) -> np.ndarray:
         return np.array([free[:width], 1 + free[width:-1] + free[-1]])
 
     def loss(free: np.ndarray) -> tuple[float, np.ndarray]:
-        intercepts, slopes = unpack(free)
-        fitted = log_softmax(intercepts + slopes * logs, axis=1)
-        excess = counts * (np.exp(fitted) - truth)
+        fitted = _softmax(logs, unpack(free))
+        excess = counts[:, None] * fitted - given
         by_slope = (excess * logs).sum(axis=0)
         gradient = np.concatenate([excess.sum(axis=0), by_slope, [by_slope.sum()]]) + free / spread**2
-        return ((free / spread) ** 2).sum() / 2 - (counts * truth * fitted).sum(), gradient
+        return ((free / spread) ** 2).sum() / 2 - (given * np.log(fitted + 1e-300)).sum(), gradient
 
     return unpack(minimize(loss, np.zeros(len(spread)), jac=True, method="L-BFGS-B", tol=1e-10).x)
 
 
 def scaled(probabilities: np.ndarray, parameters: np.ndarray) -> np.ndarray:
-    return softmax(parameters[0] + parameters[1] * np.log(probabilities.clip(FLOOR)), axis=1)
+    return _softmax(_logs(probabilities), parameters)
 
 
 def fit_confusion(drawn: np.ndarray, truth: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -95,6 +95,15 @@ def pooled_correlation(moments: np.ndarray) -> np.ndarray:
         for mean, square in ((first, first2), (second, second2))
     ]
     return ratio((product - first * second).sum(axis=-1), np.sqrt(spreads[0] * spreads[1]))
+
+
+def _logs(probabilities: np.ndarray) -> np.ndarray:
+    """Stored column by column, since sums over a few options are then several times quicker."""
+    return np.log(np.asfortranarray(probabilities).clip(FLOOR))
+
+
+def _softmax(logs: np.ndarray, parameters: np.ndarray) -> np.ndarray:
+    return softmax(parameters[0] + parameters[1] * logs, axis=1)
 
 
 def _as_counts(weights: np.ndarray) -> np.ndarray:

@@ -119,3 +119,18 @@ def share_bounds(share: np.ndarray, error: np.ndarray, df: np.ndarray, size: np.
     n = np.where(spread > 1e-11, np.fmin(ratio(spread, error**2), size), size)
     low, high = betaincinv(n * inside, n - n * inside + 1, 0.025), betaincinv(n * inside + 1, n - n * inside, 0.975)
     return np.where(np.minimum(inside, 1 - inside) * size < RARE, np.array([low, high]), usual)
+
+
+def difference_bounds(first: np.ndarray, second: np.ndarray, error: np.ndarray) -> np.ndarray:
+    """The bounds of first − second, recovered from each one's own (Zou and Donner 2008), so that their skew carries.
+
+    Each is its estimate, standard error, lower and upper bound. `error`, the difference's, gives their correlation.
+
+    >>> difference_bounds(np.array([10, 1.5, 7, 13]), np.array([0, 2, -4, 4]), np.array(2.5)).tolist()
+    [5.0, 15.0]
+    """
+    (a, a_error, a_low, a_high), (b, b_error, b_low, b_high) = first, second
+    r = np.nan_to_num(ratio(a_error**2 + b_error**2 - error**2, 2 * a_error * b_error)).clip(-1, 1)
+    x, y = np.array([a - a_low, a_high - a]), np.array([b_high - b, b - b_low])
+    down, up = np.sqrt((x**2 + y**2 - 2 * r * x * y).clip(0))
+    return np.array([a - b - down, a - b + up])

@@ -37,6 +37,7 @@ FORMAT_1 = {
             "options": {},
             "scale": [],
             "limits": [0, 100],
+            "span": [0, 100],
             "n": 200,
             "parameters": [[-10], [2]],
         },

@@ -123,6 +123,15 @@ def test_balance_tells_a_chosen_subsample_from_a_random_one(poll):
     assert "does not look like a random" in repr(fit(human.assign(asked=human["warmth"] > 66), synthetic))
 
 
+def test_a_subsample_of_voters_in_a_file_of_everybody_is_flagged(poll):
+    human, synthetic = poll
+    voters = human.assign(vote=human["vote"].where(human["age"] > 40))
+    assert "Far more" not in repr(fit(voters, synthetic, items="vote"))
+    assert "Far more" in repr(
+        fit(voters.assign(asked=voters["asked"] & voters["vote"].notna()), synthetic, items="vote")
+    )
+
+
 def test_people_with_an_unusable_answer_stay_in(poll, one):
     human, synthetic = poll
     lost = synthetic["id"].isin(human["id"][(human["vote"] == 1) & (human["id"] % 2 == 0)])

@@ -12,7 +12,7 @@ from silicon.definitions import Schema, read_toml
 from silicon.errors import InputError, preview, unknown
 from silicon.evaluate.calibration.maps import Calibration, read_calibration
 from silicon.evaluate.calibration.study import Study
-from silicon.evaluate.calibration.subsample import marked
+from silicon.evaluate.calibration.subsample import answers_more, marked
 from silicon.evaluate.calibration.table import long_table
 from silicon.evaluate.calibration.targets import read_targets, resolved, target_items
 from silicon.evaluate.calibration.views import blinded, unasked, with_unasked
@@ -164,7 +164,13 @@ def _from_sample(job: _Job, column: str, regressions: Sequence[str]) -> Calibrat
     balanced = study.correct(
         sampled, background, formulas, dict(zip(predictors, job.variables(predictors), strict=True))
     )
-    maps = study.recalibrate(sampled, {each.item.name: each for each in human_answers(survey, [job.source])})
+    everybody = {each.item.name: each for each in human_answers(survey, [job.source])}
+    maps = study.recalibrate(sampled, everybody)
+    if chosen := [name for name in study.items if answers_more(everybody[name].valid, sampled, study.groups[""])]:
+        job.source.alerts.append(
+            f"Far more of the subsample than of the others answered {preview(chosen)}. If it was drawn only from "
+            "those who did, such as voters, the corrected estimates are biased; keep only those people in the file."
+        )
     n = int((sampled & study.groups[""].mask).sum())
     result = job.result(
         "Estimates corrected with a human subsample",

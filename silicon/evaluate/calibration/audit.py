@@ -1,6 +1,7 @@
 """With everybody's answers known, how each method does when all but a random few are hidden."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -41,7 +42,7 @@ def add_audit(
             for key, values in zip(keys, truth.T, strict=True):
                 also: dict[str, Any] = key | {"proportion": estimand.metric == "share", "bounds": estimand.limits}
                 out.add("human", f"{estimand.metric}_all", values, answered, **also)
-            tried = _try(estimand, domain, draws)
+            tried = try_subsamples(estimand, domain, draws)
             tried["calibrated"] = np.array(repaired[estimand.metric, name]).reshape(-1, 1, len(keys)).swapaxes(0, 1)
             tried["synthetic"] = _raw(estimand, domain)
             for source, found in tried.items():
@@ -51,7 +52,7 @@ def add_audit(
                 _add_plan(out, estimand, answered, domain.n, truth, errors, draws.shape[1], margin)
 
 
-def _try(estimand: Estimand, domain: Domain, draws: np.ndarray) -> dict[str, np.ndarray]:
+def try_subsamples(estimand: Estimand, domain: Domain, draws: np.ndarray) -> dict[str, np.ndarray]:
     """Per source, the estimates, standard errors and bounds of the subsamples that give an estimate."""
     predictors, weights = estimand.predictors(domain), domain.replicates.weights * domain.mask
     members = domain.mask[draws]
@@ -109,6 +110,9 @@ def _refit(
     draws: np.ndarray,
 ) -> dict[tuple[str, str], list[np.ndarray]]:
     """Recalibrate on each subsample. Adds the held-out losses, and gives the calibrated answers' estimates."""
+    human, synthetic = (
+        replace(each, values=np.asfortranarray(each.values)) for each in (human, synthetic)
+    )  # for speed
     weights, paired = groups[""].replicates.weights, human.valid & synthetic.valid
     repaired: dict[tuple[str, str], list[np.ndarray]] = {(each.metric, name): [] for each in wanted for name in groups}
     scores: dict[tuple[str, str], list[float]] = {}

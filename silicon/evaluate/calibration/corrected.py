@@ -1,16 +1,16 @@
 """Estimates for the population from all the synthetic answers and a human subsample."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 
-from silicon.evaluate.calibration.estimands import Estimand, t_bounds
+from silicon.evaluate.calibration.estimands import Estimand
 from silicon.evaluate.calibration.subsample import shortfall
 from silicon.evaluate.estimates import Estimates
-from silicon.stats.correction import Correction, doubted, equal_interviews, subsampling_error
+from silicon.stats.correction import Correction, difference_bounds, doubted, equal_interviews, subsampling_error
 from silicon.stats.replicates import Domain, ratio
 
 SOURCES = ("corrected", "human")
@@ -26,6 +26,7 @@ class TwoPhase:
     size: float  # the effective number of human answers
     df: float
     reason: str = ""  # why there is no estimate
+    summaries: dict[str, np.ndarray] = field(default_factory=dict)  # estimates, errors, lower and upper bounds
 
     def errors(self, domain: Domain) -> dict[str, np.ndarray]:
         alone, corrected = (domain.replicates.std_error(self.values[source]) for source in ("human", "corrected"))
@@ -68,11 +69,11 @@ def add_corrected(
                 {each: first.values[each] - second.values[each] for each in SOURCES},
                 first.n + second.n,
                 min(first.size, second.size),
-                min(first.df + second.df, groups[""].df),
+                min(first.df, second.df),
                 next((f"in {group}, {found[group].reason}" for group in (name, base) if found[group].reason), ""),
             )
             for source, error in gap.errors(groups[""]).items():
-                bounds = t_bounds(gap.values[source][0], error, gap.df).clip(*limits)
+                bounds = difference_bounds(first.summaries[source], second.summaries[source], error).clip(*limits)
                 put_rows(out, source, metric, gap, error, bounds, keys, caveat)
             both = groups[""].replicates.domain(raw[name][0].mask | raw[base][0].mask)
             for each, values in zip(keys, (raw[name][1] - raw[base][1]).T, strict=True):
@@ -137,6 +138,7 @@ def _add_group(
         believed = size * np.nan_to_num(ratio(errors["human"], error), nan=1) ** 2
         bounds = estimand.bounds(values[source][0], error, np.array(found.df), believed)
         put_rows(out, source, estimand.metric, found, error, bounds, keys, caveat)
+        found.summaries[source] = np.array([values[source][0], error, *bounds])
     add_raw(out, estimand, name, domain)
     if not found.reason:
         add_worth(out, fit.correction, found, domain.n, keys)

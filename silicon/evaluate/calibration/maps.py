@@ -29,6 +29,7 @@ class Map(Schema):
     options: dict[str, str]
     scale: tuple[str, ...]
     limits: tuple[float, float] | None
+    span: tuple[float, float] | None = None  # of the human numbers, which a calibrated one stays within
     n: int  # human answers that it was fitted on
     parameters: list[list[float]]  # intercepts and slopes, or the confusion matrix, in the order of `options`
 
@@ -80,7 +81,8 @@ def fit_map(human: Answers, synthetic: Answers, weights: np.ndarray, rows: np.nd
     given = _probabilities(synthetic, rows) if item.categorical else np.nanmean(synthetic.values[rows], axis=1)
     parameters = fits[method](given, truth, weights[rows]).tolist()
     described: dict[str, Any] = {name: getattr(item, name) for name in ("kind", "options", "scale", "limits")}
-    return Map(method=method, n=len(rows), parameters=parameters, **described)
+    span = None if item.categorical else (truth.min(), truth.max())
+    return Map(method=method, span=span, n=len(rows), parameters=parameters, **described)
 
 
 def mapped(fitted: Map, synthetic: Answers, rows: np.ndarray) -> np.ndarray:
@@ -88,7 +90,7 @@ def mapped(fitted: Map, synthetic: Answers, rows: np.ndarray) -> np.ndarray:
     parameters = np.array(fitted.parameters)
     if fitted.method == "line":
         line = parameters[0] + parameters[1] * np.nanmean(synthetic.values[rows], axis=1, keepdims=True)
-        return line.clip(*fitted.limits or (-np.inf, np.inf))
+        return line.clip(*fitted.span or (-np.inf, np.inf))
     given = _probabilities(synthetic, rows)
     return given @ parameters if fitted.method == "confusion" else scaled(given, parameters)
 
@@ -143,7 +145,7 @@ def transferred(saved: Map, synthetic: Answers) -> Answers:
 def with_values(synthetic: Answers, rows: np.ndarray, values: np.ndarray) -> Answers:
     """Answers with these probabilities or numbers, and the synthetic ones' reasons where there are none."""
     categorical = synthetic.item.categorical
-    full = np.full((len(synthetic.values), values.shape[1]), 0.0 if categorical else np.nan)
+    full = np.full((len(synthetic.values), values.shape[1]), 0.0 if categorical else np.nan, order="F")
     full[rows] = values
     return Answers(synthetic.item, full, synthetic.reason, synthetic.valid * int(not categorical))
 

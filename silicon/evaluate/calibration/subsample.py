@@ -61,6 +61,16 @@ def shortfall(n: int, varies: bool) -> str:
     return "" if varies else "the subsample holds one answer only"
 
 
+def answers_more(valid: np.ndarray, sampled: np.ndarray, everybody: Domain) -> bool:
+    """Whether many outside the subsample answered, yet so much less often that it seems drawn from those who did."""
+    inside, outside = valid[everybody.mask & sampled], valid[everybody.mask & ~sampled]
+    if min(len(inside), outside.sum()) < FEWEST:
+        return False
+    return bool(
+        inside.mean() - outside.mean() > 4 * valid[everybody.mask].std() * np.sqrt(1 / len(inside) + 1 / len(outside))
+    )
+
+
 def add_balance(
     out: Estimates,
     traits: Mapping[tuple[str, str], np.ndarray],

@@ -10,7 +10,7 @@ from silicon.report.blocks import Figure, Section, Table, cell
 from silicon.report.plots import COLOURS, short
 from silicon.report.result import Result
 from silicon.report.sections.calibration_methods import figure, group_label, mode, per_item, statistic_label, style
-from silicon.report.words import answer, listed, sentence, title
+from silicon.report.words import answer, listed, long_table, sentence, title
 
 ORDER = 14
 WEAK = 0.3  # a correlation below this explains under a tenth of the variance
@@ -62,7 +62,7 @@ def build(result: Result) -> Section | None:
     for item in (item for item in overall["item"] if (item, "") in gaps):
         groups = signals[(signals["item"] == item) & (signals["group"] != "")]
         lines = [line(group_label(result, row.group), row) for row in groups.itertuples()]
-        by_group = [Table(["Group", *header], lines, text_columns=3)] if lines else []
+        by_group = long_table("By group", Table(["Group", *header], lines, text_columns=3))
         blocks.append(per_item(result, item, [*_curves(result, item), _levels(result, item), *by_group]))
     return Section("Diagnosis", blocks, findings)
 

@@ -2,13 +2,14 @@
 
 from silicon.report.blocks import Section, Table
 from silicon.report.result import Result
-from silicon.report.words import title
+from silicon.report.words import long_table, title
 
 ORDER = 10
 LEAD = (
     "The corrected estimates assume that the subsample was drawn at random. The table sets it against everybody on "
     "what is known for everybody, in standard deviations. The test takes the largest gap over all rows. It cannot "
-    "see a difference in anything else, such as willingness to answer."
+    "see a difference in anything else, such as willingness to answer. A subsample drawn from voters only is not a "
+    "random draw from a file that holds non-voters too."
 )
 
 
@@ -30,4 +31,4 @@ def build(result: Result) -> Section | None:
         "so they may be biased. If it was drawn from voters only, say, keep only the voters in the file."
     )
     table = Table(["Known for everybody", "Largest gap", "Chance stays below this 95% of the time"], lines)
-    return Section("Balance", [finding, LEAD, table], [finding])
+    return Section("Balance", [finding, LEAD, *long_table("Every gap", table)], [finding])
