@@ -2,6 +2,7 @@
 
 python benchmarks/compare.py speed REFERENCE   a folder with expected.R and interview2016/; needs Rscript
 python benchmarks/compare.py scale [ITEMS]     7,500 and 75,000 made-up respondents; 100 items by default
+python benchmarks/compare.py long [ITEMS]      the same with probabilities, a row for each of five options
 """
 
 import os
@@ -10,10 +11,13 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+from pyarrow import csv
 
 DESIGN = ["--id", "id", "--weight", "weight", "--strata", "stratum", "--psu", "psu"]
 
@@ -45,7 +49,19 @@ def speed(folder, reference):
         print(f"silicon {name}: {seconds:.2f} s, {r / seconds:.1f} times as fast (goal {goal})")
 
 
-def scale(folder, items="100"):
+def write_probabilities(path, rows, items, rng):
+    options = csv.WriteOptions(quoting_style="none", quoting_header="none")
+    key = {"id": np.repeat(np.arange(rows), 5), "option": np.tile(np.arange(1, 6), rows)}
+    with path.open("wb") as file:
+        for item in range(items):
+            stated = rng.dirichlet(np.ones(5), rows).ravel().round(8)
+            options.include_header = not item
+            csv.write_csv(
+                pa.table(key | {"item": pa.repeat(f"q{item}", 5 * rows), "probability": stated}), file, options
+            )
+
+
+def scale(folder, items="100", long=False):
     rng, seconds = np.random.default_rng(0), []
     for rows in (7_500, 75_000):
         lean, ids = rng.normal(size=(rows, 1)), {"id": np.arange(rows)}
@@ -60,7 +76,10 @@ def scale(folder, items="100"):
             "psu": rng.integers(2, size=rows),
         }
         table(0).assign(**ids, **design).to_csv(folder / "human.csv", index=False)
-        table(0.2).assign(**ids).to_csv(folder / "synthetic.csv", index=False)
+        if long:
+            write_probabilities(folder / "synthetic.csv", rows, int(items), rng)
+        else:
+            table(0.2).assign(**ids).to_csv(folder / "synthetic.csv", index=False)
         taken, memory = compare(folder, "--no-report")
         seconds.append(taken)
         print(f"{items} items by {rows:,} rows: {taken:.1f} s, {memory:.2f} GB (goal under 4)")
@@ -68,7 +87,7 @@ def scale(folder, items="100"):
 
 
 if __name__ == "__main__":
-    if sys.argv[1:2] not in (["speed"], ["scale"]):
+    if sys.argv[1:2] not in (["speed"], ["scale"], ["long"]):
         sys.exit(__doc__)
     with tempfile.TemporaryDirectory() as temporary:
-        {"speed": speed, "scale": scale}[sys.argv[1]](Path(temporary), *sys.argv[2:])
+        {"speed": speed, "scale": scale, "long": partial(scale, long=True)}[sys.argv[1]](Path(temporary), *sys.argv[2:])

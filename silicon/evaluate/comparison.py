@@ -183,12 +183,15 @@ class Comparison:
         name, categorical = human.item.name, human.item.categorical
         guesses = {source: Guess(human, each) for source, each in _others(answers).items()}
         valid = [each.answers.valid for each in guesses.values()]
-        weights = self.replicates.weights * (self.cases.mask & human.valid & np.any(valid, axis=0))
+        # Baselines learn from everybody who answered: those fitted to a small run alone would flatter the model.
+        weights = self.replicates.weights * (self.cases.mask & human.valid)
         baselines = fit_baselines(human, self.attributes, weights, self._order, regression=self.told is not None)
         rivals = {source: Guess(human, each) for source, each in baselines.answers.items()}
         # The levels of the best single attribute sort people by how predictable they are.
         levels = {g: self.cases.where(mask) for g, mask in baselines.best.groups().items()} if baselines.best else {}
-        levels = {group: domain for group, domain in levels.items() if domain.where(weights > 0).n}
+        levels = {
+            group: domain for group, domain in levels.items() if domain.where(human.valid & np.any(valid, axis=0)).n
+        }
         once = {guess.drew_once for guess in guesses.values()}
         yardstick = "baseline:single" if baselines.best else "baseline:marginal"
         for group, members in (levels | self.groups).items():

@@ -13,10 +13,11 @@ from silicon.errors import InputError, preview, unknown
 from silicon.spreadsheet import unguard
 from silicon.survey.answers import Answers, Item
 from silicon.survey.design import build_design
-from silicon.survey.files import Column, Data, Table
+from silicon.survey.files import Data
 from silicon.survey.survey import Survey
 from silicon.survey.synthetic_rows import BLANK, NOT_CALLED, Rows, per_row, to_answers
 from silicon.survey.synthetic_runs import RUN_FORMAT, answers_table, check_same_survey, read_manifest, worded_item
+from silicon.survey.table import Column, Table, categorical
 
 __all__ = ["RUN_FORMAT", "Source", "human_answers", "read_manifest", "read_sources"]
 
@@ -83,12 +84,14 @@ def _read(data: Data, survey: Survey, items: set[str], paired: bool) -> list[Sou
     notes: list[str] = []
     with answers_table(data, bool(manifest)) as table:
         is_long = bool(table.find("item") and (table.find("option") or table.find("value")))
+        if table.find("option") and table.find("probability"):
+            table.require("item", "column")
         if paired and not manifest and not survey.id_name:
             raise InputError(f"{survey.table.name} has no column called 'id'; name the respondents' ids with --id.")
         id_name = table.find(survey.id_name or "id") or table.find("id")
         if not id_name and (paired or is_long):
             table.require(survey.id_name or "id", "id column")
-        ids, places = _line_up(table, id_name, survey, notes) if paired else _own_ids(table, id_name)
+        ids, places = _line_up(table, id_name, survey, bool(manifest), notes) if paired else _own_ids(table, id_name)
         weights = None if paired else _own_weights(table, survey, ids, places, notes)
         pieces = _long_pieces(table, places) if is_long else _wide_pieces(table, places, id_name, survey)
         conditions = manifest.get("conditions", {})
@@ -122,7 +125,9 @@ def _read(data: Data, survey: Survey, items: set[str], paired: bool) -> list[Sou
     return list(sources.values())
 
 
-def _line_up(table: Table, id_name: Any, survey: Survey, notes: list[str]) -> tuple[np.ndarray, np.ndarray]:
+def _line_up(
+    table: Table, id_name: Any, survey: Survey, is_run: bool, notes: list[str]
+) -> tuple[np.ndarray, np.ndarray]:
     """The survey's ids, and each row's place among them, or -1."""
     codes = _texts(table, table.read([id_name])[0], labelled=False)
     found = pd.Index(survey.ids, dtype=object).get_indexer(codes.categories).astype(np.int32)
@@ -135,7 +140,10 @@ def _line_up(table: Table, id_name: Any, survey: Survey, notes: list[str]) -> tu
         notes.append(f"{len(strays):,} ids in {table.name} are not in the survey and were left out: {preview(strays)}.")
     if lacking := len(survey) - (found >= 0).sum():
         absent = preview(np.delete(survey.ids, found[found >= 0]), 3)
-        notes.append(f"{lacking:,} of the survey's {len(survey):,} respondents are not in {table.name}: ids {absent}.")
+        note = f"{lacking:,} of the survey's {len(survey):,} respondents are not in {table.name}: ids {absent}."
+        notes.append(
+            f"The run covers {len(survey) - lacking:,} of the {len(survey):,} respondents." if is_run else note
+        )
     return survey.ids, found[codes.codes]
 
 
@@ -169,31 +177,26 @@ def _item_names(
         notes.append(f"{table.name} has items that the survey lacks, which were left out: {preview(strays)}.")
     known = {name: each for name, each in found.items() if each}
     if twice := [name for name, each in known.items() if list(known.values()).count(each) > 1]:
-        raise InputError(f"In {table.name}, {preview(twice)} are one item spelled in several ways; keep one spelling.")
+        raise InputError(f"In {table.name}, {preview(twice)} are the same item; keep one.")
     return known
 
 
 def _not_answers(human: Answers, survey: Survey) -> set[str]:
     """The file's codes for a missing answer to this item, such as 998, which a synthetic table may use too."""
-    if len(human.item.columns) != 1 or not (name := survey.table.find(next(iter(human.item.columns)))):
-        return set()
-    codes = survey.table.read([name])[0].codes
-    if len(codes) != len(human.valid):
-        return set()
-    return set(codes.categories[np.bincount(codes.codes, human.valid, len(codes.categories)) == 0])
+    return set(survey.variables([human.item.name])[0].reasons) if survey.find(human.item.name) else set()
 
 
 def _texts(table: Table, column: Column, labelled: bool = True) -> pd.Categorical:
     """A column's text: its labels where Stata or SPSS stored them as codes, and without silicon's own guard."""
     labels = column.value_labels if labelled else {}
     ours = table.find("status") and table.find("item")
-    texts = [labels.get(each) or (unguard(each) if ours else each) for each in column.codes.categories]
-    texts = [
-        "" if each in column.declared_missing else text
-        for each, text in zip(column.codes.categories, texts, strict=True)
-    ]
-    index, distinct = pd.factorize(np.array(texts, dtype=object))
-    return pd.Categorical.from_codes(index.astype(np.int32)[column.codes.codes], pd.Index(distinct, dtype=object))
+    blank = dict.fromkeys(column.declared_missing, "")
+    return _respelled(column.codes, lambda code: blank.get(code, labels.get(code) or (unguard(code) if ours else code)))
+
+
+def _respelled(column: pd.Categorical, spell: Callable[[str], str]) -> pd.Categorical:
+    spellings = list(map(spell, column.categories))
+    return column if spellings == list(column.categories) else categorical(column.codes, spellings)
 
 
 def _long_pieces(table: Table, places: np.ndarray) -> dict[tuple[str, str], _Piece]:
@@ -213,11 +216,13 @@ def _long_pieces(table: Table, places: np.ndarray) -> dict[tuple[str, str], _Pie
         stated = None if probability is None else probability[index]
         return Rows(places[index], answer, labels, stated, None if draw is None else draw.codes, part("status", index))
 
-    keys = pd.DataFrame({"source": texts.get("source", ""), "item": texts["item"]})
+    spellings: dict[str, str] = {}
+    items = _respelled(texts.pop("item"), lambda name: spellings.setdefault(name.casefold(), name))
+    keys = pd.DataFrame({"source": texts.get("source", ""), "item": items})
     pieces = {}
     groups = keys.groupby(["source", "item"], sort=False, observed=True).indices
     for key, everybody in sorted(groups.items(), key=lambda group: group[1][0]):
-        index = everybody[places[everybody] >= 0]
+        index = everybody[places[everybody] >= 0].astype(np.int32)
         pieces[key] = _Piece(partial(rows, index), partial(part, "first", index))
     return pieces
 

@@ -45,7 +45,7 @@ def to_answers(human: Answers, not_answers: set[str], rows: Rows, ids: np.ndarra
         failed = per_row(rows.status, lambda text: text.lower() != "ok" and not BLANK.fullmatch(text), bool)
     stated = item.categorical and rows.probability is not None and not np.isnan(rows.probability).all()
     mass = rows.probability if stated and rows.probability is not None else np.ones(len(who))
-    counts = ~failed & ~blank & (np.nan_to_num(mass) != 0)
+    counts = ~failed & (np.nan_to_num(mass) != 0) & ~(blank & (mass == 1))
     usable, stray = counts & known, counts & ~known
 
     draw = pd.factorize(rows.draw)[0] if rows.draw is not None else np.zeros(len(who), int)

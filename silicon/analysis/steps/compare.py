@@ -150,7 +150,10 @@ def new_result(
     about = {
         "data": survey.describe(),
         "design": design.variables | {"variance": replicates.method} | sizes,
-        "sources": {source.name: source.condition | {"date": source.manifest.get("date")} for source in sources},
+        "sources": {
+            source.name: source.condition | {key: source.manifest.get(key) for key in ("date", "respondents")}
+            for source in sources
+        },
         "alerts": list(dict.fromkeys(alert for source in sources for alert in source.alerts)),
     }
     variables = {

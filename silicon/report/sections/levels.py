@@ -111,6 +111,8 @@ def _item(result: Result, item: str, folded: bool) -> Section:
     sources = [source for source in compared(result) if result.row("unusable", item, source=source)]
     metric, column = ("bin_share", "term") if variable.kind == "numeric" else ("share", "option")
     series = {source: result.rows(metric, item, source=source, group="") for source in ["human", *sources]}
+    if not series["human"][0].n and metric == "share":  # nobody has a usable answer from every source
+        series["human"] = result.rows("share_all", item, source="human", group="")
     labels = [result.label(item, getattr(row, column)) for row in series["human"]]
     drawn = dict(list(series.items())[: MOST_DRAWN + 1])
     caption = variable.question if variable.question != title(result, item) else ""

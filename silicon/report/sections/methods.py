@@ -35,7 +35,8 @@ def build(result: Result) -> Section:
 def _data(result: Result) -> str:
     data = result.about["data"]
     rows = f", keeping the rows where {data['where']}" if data.get("where") else ""
-    return f"The human answers are from {data['survey'] or data['file']} ({data['respondents']:,} respondents{rows})."
+    survey, file = (data["survey"], f"{data['file']}; ") if data["survey"] else (data["file"], "")
+    return f"The human answers are from {survey} ({file}{data['respondents']:,} respondents{rows})."
 
 
 def _source(result: Result, name: str, source: dict[str, Any]) -> str:
@@ -49,11 +50,17 @@ def _source(result: Result, name: str, source: dict[str, Any]) -> str:
         method += f" ({source.get('draws', 1)} for each person, at temperature {source.get('temperature', 1):g})"
     date = f" on {source['date'][:10]}" if source.get("date") else ""
     mass = source.get("mean_mass")
+    date += f" for {source['respondents']:,} respondents" if source.get("respondents") else ""
     return (
         f"{subject} were made{date} by {model['name']} "
         f"({model['provider']}{revision}), which was told "
         f"{f'each respondent’s {told}' if told else 'nothing about the respondent'}"
         f"{', never the answer being asked for' if told else ''}. We used {method}."
+        + (
+            " The order of the options varied at random across respondents."
+            if source.get("order") == "balanced"
+            else ""
+        )
         + (f" On average {mass:.0%} of its probability fell on the options." if mass is not None else "")
     )
 
