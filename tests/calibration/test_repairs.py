@@ -103,6 +103,11 @@ def test_a_saved_calibration_gives_the_same_answers_labelled_as_unvalidated(poll
     assert estimates[estimates["source"] == "calibrated"]["note"].str.contains("unvalidated").all()
 
 
+def test_a_saved_calibration_is_not_scored_on_the_people_of_its_fit(poll, one):
+    saved = silicon.calibrate(*poll, sample="asked", items="vote").calibration
+    assert one(silicon.calibrate(*poll, calibration=saved), "calibrated", "brier", term="held out").n == 700
+
+
 @pytest.fixture
 def apply(tmp_path):
     def run(saved, rows):

@@ -132,6 +132,16 @@ def test_a_subsample_of_voters_in_a_file_of_everybody_is_flagged(poll):
     )
 
 
+def test_a_subsample_of_a_partial_run_counts_the_error_of_the_part(poll, one):
+    human, synthetic = poll
+    human, synthetic = human.assign(asked=human["asked"] & (human["id"] <= 400)), synthetic[synthetic["id"] <= 400]
+    whole, part = (
+        one(fit(each, synthetic, items="vote"), "corrected", "share", option="1") for each in (human, human[:400])
+    )
+    assert (whole.estimate, whole.note) == (pytest.approx(part.estimate), "")
+    assert whole.std_error == pytest.approx(part.std_error, rel=0.05)
+
+
 def test_people_with_an_unusable_answer_stay_in(poll, one):
     human, synthetic = poll
     lost = synthetic["id"].isin(human["id"][(human["vote"] == 1) & (human["id"] % 2 == 0)])

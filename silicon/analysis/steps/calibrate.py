@@ -2,8 +2,11 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Unpack
+
+import numpy as np
 
 from silicon.analysis.calibrated import Calibrated
 from silicon.analysis.state import State, beside, names
@@ -12,14 +15,14 @@ from silicon.definitions import Schema, read_toml
 from silicon.errors import InputError, preview, unknown
 from silicon.evaluate.calibration.maps import Calibration, read_calibration
 from silicon.evaluate.calibration.study import Study
-from silicon.evaluate.calibration.subsample import answers_more, marked
+from silicon.evaluate.calibration.subsample import answers_more, drawn_among, marked
 from silicon.evaluate.calibration.table import long_table
 from silicon.evaluate.calibration.targets import read_targets, resolved, target_items
 from silicon.evaluate.calibration.views import blinded, unasked, with_unasked
 from silicon.evaluate.comparison import same_options, subgroups
 from silicon.evaluate.regression import Formula
 from silicon.report import Result
-from silicon.survey import Answers, Data, Design, Source, Survey, SurveyOptions, read_survey
+from silicon.survey import ABSENT, Answers, Data, Design, Source, Survey, SurveyOptions, read_survey
 from silicon.survey.instrument import ItemDefinition
 from silicon.survey.synthetic import human_answers, read_manifest
 from silicon.survey.synthetic_runs import read_examples
@@ -95,7 +98,7 @@ class _Job:
     study: Study = field(init=False)
     seen: Survey = field(init=False)
 
-    def read(self, seen: Survey, also: Sequence[str] = (), skip: str = "") -> Study:
+    def read(self, seen: Survey, also: Sequence[str] = (), skip: str = "", sampled: np.ndarray | None = None) -> Study:
         """The study of the answers in `seen`. `also` are further variables that it uses."""
         self.seen, self.source = seen, self._one(read_both(seen, [self.data], self.items, {})[1])
         items, unusable = {}, []
@@ -110,7 +113,12 @@ class _Job:
         if not items:
             raise InputError(f"No item can be calibrated; name others with --items. {' '.join(self.notes)}")
         self.design = self.survey.design([*filter(seen.find, items), *self.by, *also])
-        self.study = Study(items, [], replicates_of(self.design, self.survey), seen.ids)
+        replicates = replicates_of(self.design, self.survey)
+        simulated = np.any([synthetic.reason != ABSENT for _, synthetic in items.values()], axis=0)
+        if sampled is not None and drawn_among(simulated, sampled, replicates.weights):
+            replicates = replace(replicates, weights=replicates.weights * simulated)
+            self.notes.append("The subsample comes from those who were simulated, so they stand for the survey.")
+        self.study = Study(items, [], replicates, seen.ids)
         self.study.by = self.variables(self.by)
         self.study.diagnose()
         return self.study
@@ -148,7 +156,7 @@ def _from_sample(job: _Job, column: str, regressions: Sequence[str]) -> Calibrat
     survey, sampled = job.survey, marked(job.survey, column)
     formulas = list(dict.fromkeys(Formula.parse(text, survey.require) for text in regressions))
     predictors = list(dict.fromkeys(name for formula in formulas for name in formula.predictors))
-    study = job.read(blinded(survey, sampled), predictors, skip=survey.table.require(column))
+    study = job.read(blinded(survey, sampled), predictors, survey.table.require(column), sampled)
     if strays := [each.outcome for each in formulas if each.outcome not in study.items]:
         raise InputError(f"A regression's outcome must be one of the items ({preview(study.items)}), not {strays[0]}.")
     used = list(dict.fromkeys(map(survey.require, [*job.by, *predictors])))
@@ -179,7 +187,12 @@ def _from_sample(job: _Job, column: str, regressions: Sequence[str]) -> Calibrat
         n=n,
         balanced=balanced,
     )
-    fitted_on = {"file": survey.table.name, "subsample": n, "model": job.source.condition.get("model")}
+    fitted_on = {
+        "file": survey.table.name,
+        "column": column,
+        "subsample": n,
+        "model": job.source.condition.get("model"),
+    }
     return replace(result, calibration=Calibration(fitted_on=fitted_on, items=maps) if maps else None)
 
 
@@ -212,7 +225,10 @@ def _with_saved(job: _Job, saved: Calibration) -> Calibrated:
     if not job.items:
         raise InputError(f"These synthetic answers have none of the calibration's items ({preview(saved.items)}).")
     study = job.read(job.survey)
-    study.transfer(maps)
+    held_out = np.ones(len(job.survey), bool)
+    with suppress(InputError):  # a survey that still has the subsample's column may hold the people of the fit
+        held_out = ~marked(job.survey, str(saved.fitted_on.get("column")))
+    study.transfer(maps, held_out)
     for name, (human, _) in study.items.items():
         labels = {code: (old, human.item.options.get(code, code)) for code, old in maps[name].options.items()}
         if changed := [f"'{a}' is now '{b}'" for code, (a, b) in labels.items() if len({code, a, b}) == 3]:

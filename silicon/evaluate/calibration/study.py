@@ -114,19 +114,21 @@ class Study:
             moved = usable.means(np.abs(calibrated.values - synthetic.values).sum(axis=1) / 2)[0]
             note = "probabilities shifted" if synthetic.draws.any() else "log-odds shifted"
             self.out.put("calibrated", "probability_moved", moved, usable.n, item=name, note=note)
-            self._replace(human, synthetic, calibrated, "")
+            self._replace(human, synthetic, calibrated, masks[""])
 
-    def transfer(self, maps: Mapping[str, Map]) -> None:
+    def transfer(self, maps: Mapping[str, Map], held_out: np.ndarray) -> None:
         for name, (human, synthetic) in self.items.items():
-            self._replace(human, synthetic, transferred(maps[name], synthetic), UNVALIDATED)
+            self._replace(human, synthetic, transferred(maps[name], synthetic), held_out, UNVALIDATED)
 
-    def _replace(self, human: Answers, synthetic: Answers, calibrated: Answers, note: str) -> None:
-        """Keep answers that were calibrated without this survey's humans, all of whom are therefore held out."""
+    def _replace(
+        self, human: Answers, synthetic: Answers, calibrated: Answers, held_out: np.ndarray, note: str = ""
+    ) -> None:
+        """Keep answers that were calibrated without a subsample, beside the raw ones."""
         for estimand in estimands(human, synthetic):
             for group, domain in self.groups.items():
                 add_raw(self.out, estimand, group, domain)
         sources = {"synthetic": synthetic, "calibrated": calibrated}
-        self._keep(calibrated, human, sources, np.ones(len(self.ids), bool), note)
+        self._keep(calibrated, human, sources, held_out, note)
 
     def _keep(
         self, calibrated: Answers, human: Answers, sources: Mapping[str, Answers], held_out: np.ndarray, note: str = ""

@@ -61,6 +61,12 @@ def shortfall(n: int, varies: bool) -> str:
     return "" if varies else "the subsample holds one answer only"
 
 
+def drawn_among(simulated: np.ndarray, sampled: np.ndarray, weights: np.ndarray) -> bool:
+    """Whether the subsample holds nobody who was not simulated, where a draw from everybody would hold several."""
+    simulated, sampled = simulated[weights > 0], sampled[weights > 0]
+    return bool(simulated[sampled].all() and sampled.sum() * (1 - simulated.mean()) > 5)
+
+
 def answers_more(valid: np.ndarray, sampled: np.ndarray, everybody: Domain) -> bool:
     """Whether many outside the subsample answered, yet so much less often that it seems drawn from those who did."""
     inside, outside = valid[everybody.mask & sampled], valid[everybody.mask & ~sampled]
