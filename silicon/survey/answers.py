@@ -105,13 +105,11 @@ class Answers:
 def code(value: object) -> str:
     """The one spelling of a stored value: 45, 45.0 and "45.0" are all "45", and a blank is ""."""
     if isinstance(value, str):
-        whole, point, decimals = value.strip().partition(".")
-        return whole if point and whole.lstrip("-").isdecimal() and not decimals.strip("0") else value.strip()
-    if pd.isna(value):
-        return ""
-    if isinstance(value, float | np.floating) and value.is_integer():
-        return str(int(value))
-    return str(value)
+        whole, point, decimals = (text := value.strip()).partition(".")
+        return whole if point and not decimals.strip("0") and whole.lstrip("-").isdecimal() else text
+    if isinstance(value, float | np.floating):
+        return "" if value != value else str(int(value)) if value.is_integer() else str(value)
+    return "" if pd.isna(value) is True else str(value)
 
 
 def number(text: str) -> float | None:

@@ -42,18 +42,29 @@ def design_variables(
 
 
 def _fullest(table: Table, names: Sequence[str], role: str) -> str:
-    """Of the variables that may play a role, the first that most respondents have."""
+    """Of the variables that may play a role, the first that leaves out nobody whom another covers."""
     found = [table.matching(name) for name in names]
     if not any(found):
         return table.require(names[0], f"{role} variable")
     if len(first := next(filter(None, found))) > 1:
         raise InputError(f"{table.name} has several {role} variables ({preview(first)}); choose one with --{role}.")
     columns = table.read([each[0] for each in found if len(each) == 1])
-    return min(columns, key=lambda column: _blank(column).sum()).name if len(columns) > 1 else columns[0].name
+    if len(columns) == 1:
+        return columns[0].name
+    blanks = [_blank(column) for column in columns]
+    # Those who lack the chosen weight would drop out unseen, as whole years do in the cumulative GSS.
+    if fitting := [column for column, blank in zip(columns, blanks, strict=True) if (blank == np.all(blanks, 0)).all()]:
+        return fitting[0].name
+    raise InputError(
+        f"No {role} covers all the respondents ({preview(column.name for column in columns)} each leave some out); "
+        f"choose rows with --where, or one of them with --{role}."
+    )
 
 
 def _blank(column: Column) -> np.ndarray:
-    return column.codes.categories.isin(["", "NA", "N/A", "NaN", ".", *column.declared_missing])[column.codes.codes]
+    return column.codes.categories.isin(["", "NA", "N/A", "n/a", "NaN", "nan", ".", *column.declared_missing])[
+        column.codes.codes
+    ]
 
 
 def build_design(ids: np.ndarray, columns: dict[str, Column]) -> Design:

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Sequence
 
+from silicon.errors import InputError
 from silicon.survey.items import Variable
 from silicon.survey.survey import Survey
 
@@ -26,9 +27,14 @@ def draft(survey: Survey, names: Sequence[str]) -> str:
     columns = [name for name in names or survey.table.labels if name not in chosen.values()]
     entries = [survey.catalog.require(name) for name in columns]
     plain = [entry for entry in entries if not entry.definition.model_fields_set or not bundled]
-    for entry, variable in zip(plain, survey.catalog.variables(plain), strict=True):
-        if entry.column and not entry.definition.recodes:
-            lines += ["", f"[items.{_key(entry.name)}]", f"column = {_value(entry.column)}", *_keys(variable)]
+    plain = [entry for entry in plain if entry.column and not entry.definition.recodes]
+    survey.table.read([column for entry in plain for column in entry.columns()])
+    for entry in plain:
+        lines += ["", f"[items.{_key(entry.name)}]", f"column = {_value(entry.column)}"]
+        try:
+            lines += _keys(survey.catalog.variables([entry])[0])
+        except InputError as error:  # the draft is where the user mends it
+            lines.append(f"# {_value(str(error))[1:-1]}")
     return "\n".join(lines) + "\n"
 
 

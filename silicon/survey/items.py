@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ import pandas as pd
 from silicon.errors import InputError, preview
 from silicon.survey.answers import Answers, Item, Kind, code, code_order, number
 from silicon.survey.instrument import ItemDefinition
-from silicon.survey.labels import form_scale, halves, plain_label, plain_question, with_codes
+from silicon.survey.labels import form_scale, halves, one_spelling, plain_label, plain_question, with_codes
 from silicon.survey.missing import missing_reasons
 from silicon.survey.table import Column, categorical
 
@@ -58,6 +59,9 @@ class Variable:
 def from_column(column: Column, definition: ItemDefinition, stated: dict[str, str]) -> Variable:
     """A column read by the file's own labels, less what the definition says about its missing codes."""
     column = with_codes(column)
+    typed = not (column.value_labels or column.levels or definition.options or definition.kind == "text")
+    if typed and len(column.codes.categories) <= 2 * MOST_OPTIONS:
+        column = one_spelling(column)
     labels = {each: plain_label(each, label) for each, label in column.value_labels.items()}
     # The definition has the last word: what it lists as an answer is one.
     listed = {*([] if definition.recodes else definition.options), *(c for cs in definition.merge.values() for c in cs)}
@@ -73,6 +77,17 @@ def from_column(column: Column, definition: ItemDefinition, stated: dict[str, st
     codes = sorted({*column.codes.categories, *named, *column.levels} - set(reasons), key=code_order)
     if column.levels and any(number(each) is None for each in codes):
         codes = [each for each in dict.fromkeys(column.levels) if each not in reasons]
+    words = [each for each in codes if number(each) is None]
+    if (
+        typed
+        and not (definition.kind or definition.merge)
+        and 0 < len(words) <= 3
+        and len(codes) - len(words) > MOST_POINTS
+    ):
+        raise InputError(
+            f"{column.name} holds numbers, but also {preview(map(repr, words))}; correct those cells, or give it a "
+            "`kind` or `missing` in an instrument."
+        )
     kind = definition.kind or ("ordered" if column.ordered else _kind(codes, named, bool(column.levels)))
     if kind == "ordered" and named and len(named) < len(codes) and _whole(codes):
         codes = [str(point) for point in range(int(codes[0]), int(codes[-1]) + 1) if str(point) not in reasons]
@@ -136,7 +151,7 @@ def accepts(item: Item, code: str) -> bool:
 
 
 def _loose(text: str) -> str:
-    return re.sub(r"[\W_]", "", text.casefold()) if number(text) is None else text
+    return re.sub(r"[^\w<>+$%]", "", normalize("NFKC", text).casefold()) if number(text) is None else text
 
 
 def _whole(codes: list[str]) -> bool:

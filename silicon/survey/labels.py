@@ -4,11 +4,15 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
+from unicodedata import normalize
+
+import numpy as np
 
 from silicon.survey.answers import code, number
 from silicon.survey.table import Column, categorical
 
 _PREFIX = re.compile(r"(-?\d+)\.\s+(\S.*)", re.DOTALL)
+_NUMBERED = re.compile(r"(-?\d+)(\.\s+|[.:)=]\s*(?=[^\d\s]))")
 _MARKS = re.compile(r"\s*(?:[({\[<]\s*(?:vol(?:unteered)?\b|specify|do not read)[^)}\]>]*[)}\]>]|\bSPECIFY\b)", re.I)
 _HEADING = re.compile(r"^(?:(?:PRE|POST|PRE-?POST|SUMMARY|(?:FTF|WEB) ONLY|(?:FTF )?CASI ?/ ?WEB)\b[\s:-]*)+")
 
@@ -29,9 +33,7 @@ _EXTREME = re.compile(r"\b(strongly|strong|very|extremely|much|definitely)\b", r
 def plain_label(value: str, label: str) -> str:
     """A value label without its code and marks: "-9. Refused" is "Refused", and "Other {SPECIFY}" is "Other"."""
     label = label.strip()
-    if (match := re.match(r"(-?\d+)[.:)=]\s*(?=[^\d\s])|(-?\d+)\.\s+", label)) and int(match[1] or match[2]) == number(
-        value
-    ):
+    if (match := _NUMBERED.match(label)) and (match[2].startswith(". ") or int(match[1]) == number(value)):
         label = label[match.end() :]
     return " ".join(_MARKS.sub("", label).split()) or label
 
@@ -57,6 +59,18 @@ def with_codes(column: Column) -> Column:
     return replace(
         column, codes=categorical(column.codes.codes, spellings), value_labels=labels, levels=(), ordered=False
     )
+
+
+def one_spelling(column: Column) -> Column:
+    """Typed answers that differ only in case, spacing or a full stop, all in their commonest spelling."""
+    texts = list(column.codes.categories)
+    keys = [" ".join(normalize("NFKC", text).casefold().split()).removesuffix(".") for text in texts]
+    keys = [key if len(key) > 1 else text for key, text in zip(keys, texts, strict=True)]  # "a" and "A" may be codes
+    if len(set(keys)) == len(keys):
+        return column
+    counts = np.bincount(column.codes.codes, minlength=len(texts))
+    commonest = {keys[at]: texts[at] for at in sorted(range(len(texts)), key=lambda at: (counts[at], texts[at]))}
+    return replace(column, codes=categorical(column.codes.codes, [commonest[key] for key in keys]))
 
 
 def form_scale(labels: Sequence[str]) -> bool:

@@ -13,12 +13,13 @@ Reason = Literal["don't know", "refused", "inapplicable", "not asked", "no answe
 
 _PHRASES = {
     "don't know": r"don.{0,3}t know|do not know|dk|can.{0,3}t choose|cannot choose|don.{0,3}t recogni[sz]e"
-    r"|haven.{0,3}t thought(?: much)?(?: about (?:this|it))?",
-    "refused": r"refused(?: to answer)?|refusal|ref|rf|(?:i )?prefer not to (?:say|answer)|declined to answer",
+    r"|haven.{0,3}t thought(?: much)?(?: about (?:this|it))?|can.{0,3}t remember|other\b.* as: dk|dk selected by r",
+    "refused": r"refused(?: to answer)?|refusal|ref|rf|(?:i )?prefer not to (?:say|answer)|declined to answer"
+    r"|other\b.* as: rf|rf selected by r",
     "inapplicable": r"inapplicable|inap|iap|not applicable|does not apply|legitimate skip|not in universe",
     "not asked": r"not asked|no post\b.*|unit nonresponse|deleted due to\b.*|not available in this (?:year|release)",
     "no answer": r"no answer|no response|did not answer|not answered|#?n\.?a\.?|nan|<na>|null|\.|missing(?: data)?"
-    r"|not ascertained|skipped(?: on web)?|web blank|uncodeable|uncodable",
+    r"|not ascertained|skipped(?: on web)?|web blank|uncodeable|uncodable|#(?:div/0|value|ref|num|null)!|#name\?",
 }
 _WHOLE = {reason: re.compile(phrase, re.IGNORECASE) for reason, phrase in _PHRASES.items()}
 _START = {reason: re.compile(rf"(?:{phrase})(?!\w)", re.IGNORECASE) for reason, phrase in _PHRASES.items()}
@@ -53,11 +54,11 @@ def _named(code: str, label: str) -> str | None:
     if len(label) > 100:
         return None
     label = re.sub(r"(?i)\bn/a\b", "NA", _ASIDES.sub("", label))
-    parts = [part.strip() for part in _JOINS.split(label)]
+    parts = [label] if label.startswith("#") else [part.strip() for part in _JOINS.split(label)]
     found = [next((reason for reason, phrase in _WHOLE.items() if phrase.fullmatch(part)), None) for part in parts]
     if all(found):
         return found[0]
-    if _NINES.fullmatch(code):  # where surveys put missing answers, so the first words are enough
+    if _NINES.fullmatch(code) or code == "888":  # where surveys put missing answers, so the first words are enough
         if _START["don't know"].match(label.strip()) or (len(code) > 1 and _UNSURE.match(label)):
             return "don't know"
         return found[0]

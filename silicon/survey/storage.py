@@ -17,6 +17,7 @@ from silicon.errors import InputError, preview
 MOST_BYTES = 16 * 10**9  # on disk, or once unpacked
 MOST_PACKING = 700  # times smaller in an archive; the emptiest survey files reach about a quarter of this
 SMALL = 200 * 10**6  # bytes, below which any packing passes
+_ENCODINGS = ("utf_8", "utf_16", "cp1252")
 _UNPACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
 
 
@@ -110,7 +111,9 @@ def encoding(sample: bytes) -> str:
         return "utf_8"
     from charset_normalizer import from_bytes
 
-    best = from_bytes(sample, threshold=100, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if best is None:
+    # The library's own ranking misreads short samples, so of the encodings that fit, the strictest is taken.
+    matches = from_bytes(sample, threshold=100, cp_isolation=list(_ENCODINGS))
+    fitting = [name for name in _ENCODINGS if any(name in match.could_be_from_charset for match in matches)]
+    if not fitting:
         raise InputError("The file's text is not in UTF-8, UTF-16 or Windows-1252; save it as UTF-8.")
-    return best.encoding
+    return fitting[0]

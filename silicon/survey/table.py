@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import translate
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Protocol
 
 import numpy as np
@@ -132,7 +132,12 @@ def categorical(index: np.ndarray, spellings: Sequence[str]) -> pd.Categorical:
 
 def matching(names: Iterable[str], patterns: Sequence[str]) -> list[str]:
     """The names that fit any of the patterns, in any letter case."""
-    return list(filter(re.compile("|".join(map(translate, patterns)), re.IGNORECASE).match, names)) if patterns else []
+    return list(filter(_compiled(tuple(patterns)).match, names)) if patterns else []
+
+
+@lru_cache(maxsize=1024)
+def _compiled(patterns: tuple[str, ...]) -> re.Pattern[str]:
+    return re.compile("|".join(map(translate, patterns)), re.IGNORECASE)
 
 
 def check_width(name: str, width: int) -> None:

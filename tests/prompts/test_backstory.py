@@ -3,7 +3,9 @@ import re
 import pandas as pd
 import pytest
 
+from silicon.errors import InputError
 from silicon.prompts.backstory import Backstory
+from silicon.prompts.style import Style
 from silicon.survey import read_survey
 
 
@@ -30,3 +32,47 @@ def test_any_variable_can_be_given_without_a_template():
     backstory = Backstory(survey, given=["AGE", "pet_kind"])
     assert backstory.tell(0, survey["vote"].item) == 'I am 45 years old. My answer on "pet kind" is "{cat}".'
     assert backstory.tell(1, survey["vote"].item) == ""
+
+
+@pytest.mark.parametrize(
+    ("style", "expected"),
+    [
+        ("first-person", 'I am 45 years old. My answer on "motto" is "I am my own".'),
+        ("second-person", 'You are 45 years old. Your answer on "motto" is "I am my own".'),
+        ("interview", "Interviewer: age\nMe: 45\nInterviewer: motto\nMe: I am my own"),
+        ("record", "age: 45\nmotto: I am my own"),
+    ],
+)
+def test_styles(style, expected):
+    survey = read_survey(pd.DataFrame({"age": [45.0, -9], "motto": ["I am my own", "NA"], "vote": [1, 2]}))
+    backstory = Backstory(survey, style, ["age", "motto"])
+    assert [backstory.tell(row, survey["vote"].item) for row in (0, 1)] == [expected, ""]
+
+
+def test_one_answer_as_a_line(anes):
+    assert Style("record").line(anes["church"].item, "2").endswith("religious services? No")
+    assert Style().line(anes["vote"].item, "3") == "In the 2016 presidential election, I voted for someone else."
+    assert Style("second-person").line(anes["party"].item, "7") == "Politically, you are a strong Republican."
+    assert Style().line(anes["age"].item, "90") == "I am at least 90 years old."
+
+
+def test_second_person_leaves_no_first_person_word(anes):
+    backstory = Backstory(anes, "second-person", ["marital", "education", "church", "discuss", "patriotism", "vote"])
+    assert not [
+        row for row in range(len(anes)) if re.search(r"\b(I|am|me|my)\b", backstory.tell(row, anes["age"].item))
+    ]
+
+
+def test_age_bands_in_an_unknown_file_are_not_told_as_years():
+    survey = read_survey(pd.DataFrame({"age": [2, 3], "vote": [1, 2]}))
+    assert "years old" not in Backstory(survey, given=["age"]).tell(0, survey["vote"].item)
+
+
+def test_a_users_template(tmp_path):
+    path = tmp_path / "own.toml"
+    path.write_text('extends = "second-person"\n[sentences]\npets = "I have {} pets."\n')
+    survey = read_survey(pd.DataFrame({"pets": [2], "age": [30], "vote": [1]}))
+    assert Backstory(survey, path).tell(0, survey["vote"].item) == "You have 2 pets."
+    path.write_text('[sentences]\npets = "I have pets."\n')
+    with pytest.raises(InputError, match=r"line 2, 'sentences\.pets'"):
+        Backstory(survey, path)

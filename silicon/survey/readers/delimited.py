@@ -2,7 +2,6 @@
 
 import codecs
 import csv
-import io
 import re
 from dataclasses import dataclass
 from itertools import islice
@@ -19,21 +18,23 @@ from silicon.survey.storage import Stored, encoding
 from silicon.survey.table import Column, Table, check_width
 
 BLOCK = 2**22  # bytes read at a time, and so the longest row
+_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _SEPARATORS: dict[str, Comma] = {"\t": "unknown", ";": "decimal", "|": "unknown", ",": "thousands"}
 
 
 def read(file: Stored) -> Table:
-    codec = encoding(_sample(file))
+    sample, quoted = _scan(file)
+    codec = encoding(sample)
     with file.open() as stream:
         start = stream.read(BLOCK)
     text = start.decode(codec, errors="ignore").removeprefix("\ufeff")
     if "\0" in text:
         raise InputError(f"{file.name} is not a text file; give it the ending of its real format, or save it as CSV.")
-    lines = list(islice(io.StringIO(text, newline=""), 2000))
+    lines = [line[0] for line in islice(_LINE.finditer(text), 10 * HEAD)]
     if len(start) == BLOCK and len(lines) == 1:
         raise InputError(f"A row of {file.name} is longer than the limit of {BLOCK // 2**20} MB; check the file.")
     csv.field_size_limit(max(csv.field_size_limit(), BLOCK))
-    present = [each for each in _SEPARATORS if each in text] or [","]
+    present = [each for each in _SEPARATORS if any(each in line for line in lines[:HEAD])] or [","]
     heads = {each: list(islice(csv.reader(lines, delimiter=each), HEAD)) for each in present}
     separator = max(heads, key=lambda each: _fit(heads[each]))
     head = heads[separator]
@@ -47,20 +48,22 @@ def read(file: Stored) -> Table:
     return Table(
         file.name,
         layout.labels,
-        _Rows(file, codec, separator, width, layout, preamble.line_num).fetch,
+        _Rows(file, codec, separator, quoted, width, layout, preamble.line_num).fetch,
         file.sha256,
     )
 
 
-def _sample(file: Stored) -> bytes:
-    """The first of the file's text that is not plain ASCII, which is all that can show its encoding."""
+def _scan(file: Stored) -> tuple[bytes, bool]:
+    """The first text that is not ASCII, which alone shows the encoding, and whether a cell may be in quotes."""
+    quoted = False
     with file.open() as stream:
-        while block := stream.read(BLOCK) + stream.readline(BLOCK):
+        while block := stream.read(2**18) + stream.readline(BLOCK):
             if block.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-                return block[:2]
+                return block[:2], True
             if not block.isascii():
-                return b"\n".join(islice((line for line in block.splitlines() if not line.isascii()), 200))
-    return b""
+                return b"\n".join(islice((line for line in block.splitlines() if not line.isascii()), 200)), True
+            quoted = quoted or b'"' in block
+    return b"", quoted
 
 
 def _fit(head: list[list[str]]) -> tuple[bool, int, int]:
@@ -73,6 +76,7 @@ class _Rows:
     file: Stored
     codec: str
     separator: str
+    quoted: bool
     width: int
     layout: Layout
     skipped: int  # lines before the data
@@ -121,7 +125,7 @@ class _Rows:
                         encoding=self.codec,
                     ),
                     arrow_csv.ParseOptions(
-                        delimiter=self.separator, newlines_in_values=True, invalid_row_handler=on_uneven
+                        delimiter=self.separator, newlines_in_values=self.quoted, invalid_row_handler=on_uneven
                     ),
                     arrow_csv.ConvertOptions(
                         column_types=dict.fromkeys(wanted, pa.dictionary(pa.int32(), pa.string())),

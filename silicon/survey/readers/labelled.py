@@ -48,9 +48,9 @@ def read(file: Stored) -> Table:
         index, distinct = pd.factorize(np.array(values, dtype=object), use_na_sentinel=False)
         spellings = [spell(value) for value in distinct]
         value_labels = {spell(key): text(label) for key, label in meta.variable_value_labels.get(own[name], {}).items()}
-        known = [value for value in (*distinct, *meta.variable_value_labels.get(own[name], {})) if not pd.isna(value)]
-        declared = {spell(value) for value in known if numeric and isinstance(value, str)}
+        declared = {each for each in (*spellings, *value_labels) if numeric and each.startswith(".")}
         for span in meta.missing_ranges.get(own[name], []):
+            known = [value for value in (*distinct, *meta.variable_value_labels.get(own[name], {})) if code(value)]
             declared |= {spell(value) for value in known if span["lo"] <= value <= span["hi"]}
         return Column(name, categorical(index, spellings), labels[name], value_labels, frozenset(declared))
 

@@ -8,7 +8,7 @@ from itertools import pairwise
 from silicon.errors import InputError
 from silicon.survey.answers import number
 
-HEAD = 60  # rows that are looked at
+HEAD = 30  # rows that are looked at
 
 
 @dataclass(frozen=True)
@@ -27,21 +27,24 @@ class Layout:
 
 def find_layout(head: Sequence[Sequence[str]], file: str) -> Layout:
     """The header is the first row that is neither empty nor a title. Qualtrics adds two rows under it."""
-    rows = {at: [cell.strip() for cell in row] for at, row in enumerate(head) if any(map(str.strip, row))}
+    rows = {at: list(map(str.strip, row)) for at, row in enumerate(head) if any(map(str.strip, row))}
     if not rows:
         raise InputError(f"{file} is empty; check that it is the right file.")
     filled = {at: [column for column, cell in enumerate(row) if cell] for at, row in rows.items()}
     widest = max(filled.values(), key=len)
     order = list(rows)
+    has_numbers = any(number(cell) is not None for cell in rows[order[-1]])
 
     def is_title(at: int, below: int) -> bool:
         if 2 * len(filled[at]) <= len(widest):
             return True
         names_below = len(filled[below]) == len(widest) and all(number(cell) is None for cell in rows[below])
-        return filled[at][-1] < widest[-1] and names_below
+        # A row of headings over groups of columns has gaps. Under it, the row of names alone has no number.
+        has_gaps = len(filled[at]) + (not rows[at][0]) < len(widest)
+        return names_below and (filled[at][-1] < widest[-1] or (has_gaps and has_numbers))
 
     top = next((at for at, below in pairwise(order) if not is_title(at, below)), order[-1])
-    if top == order[-1] and len(order) > 1 and any(number(cell) is not None for cell in rows[top]):
+    if top == order[-1] and len(order) > 1 and has_numbers:
         top = order[0]  # a lone row of data under a header with gaps
     names, below = rows[top], order[order.index(top) + 1 :]
     if len(names) > 1 and all(number(name) is not None for name in names if name):

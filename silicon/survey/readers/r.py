@@ -1,10 +1,13 @@
 """R's .rds and .rda files. rdata parses them; converting every column takes it far longer, so we take only ours."""
 
-from typing import Any
+import re
+import struct
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
-from rdata.parser import RObject, RObjectType, parse_data
+from rdata.parser import DEFAULT_ALTREP_MAP, RObject, RObjectType, parse_data
+from rdata.parser._xdr import ParserXDR
 
 from silicon.errors import InputError, preview
 from silicon.survey.answers import code
@@ -12,11 +15,34 @@ from silicon.survey.storage import Stored, damaged, encoding
 from silicon.survey.table import Column, Table, categorical, factorize
 
 
+class _Parser(ParserXDR):
+    """For R's usual format. A labelled file is mostly single integers, and rdata makes an array of each."""
+
+    def parse_int(self) -> int:
+        return struct.unpack(">i", self.file.read(4))[0]
+
+
+def _parse(content: bytes) -> RObject:
+    if start := re.match(rb"(RDX[23]\n)?X\n", content):
+        parser = _Parser(cast(memoryview, content), expand_altrep=True, altrep_constructor_dict=DEFAULT_ALTREP_MAP)
+        parser.file.seek(start.end())
+        return parser.parse_all().object
+    return parse_data(content, extension=".rda" if content.startswith(b"RD") else ".rds").object
+
+
 def read(file: Stored) -> Table:
     content = file.unpacked()
     try:
-        root = parse_data(content, extension=".rda" if content.startswith(b"RD") else ".rds").object
-    except (ValueError, NotImplementedError, AssertionError, IndexError, KeyError, RecursionError) as error:
+        root = _parse(content)
+    except (
+        ValueError,
+        NotImplementedError,
+        AssertionError,
+        IndexError,
+        KeyError,
+        RecursionError,
+        struct.error,
+    ) as error:
         raise damaged(file.name, error) from None
     objects = _pairs(root) if root.info.type == RObjectType.LIST else {file.name: root}
     frames = {name: each for name, each in objects.items() if "data.frame" in _attribute(each, "class")}
