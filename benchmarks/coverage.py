@@ -14,6 +14,7 @@ from scipy import optimize, special, stats
 from sklearn import metrics
 
 from silicon.evaluate.comparison import Comparison
+from silicon.evaluate.estimates import Estimates
 from silicon.stats.association import residuals
 from silicon.stats.intervals import critical, sum_of_squares
 from silicon.stats.replicates import jackknife
@@ -96,6 +97,21 @@ def coverage(samples):
     return all(0.93 <= hits / samples <= 0.97 for hits in covered.values())
 
 
+def coverage_in_small_groups(samples):
+    """Groups that leave many clusters empty, as a run on a few respondents does."""
+    y, passed = human["vote"][:, 1], True
+    for share in (0.025, 0.06):
+        members, hits = rng.random(SIZE) < share, 0
+        for _ in range(samples):
+            rows, design = sample()
+            domain = design.domain(members[rows])
+            found = Estimates().add("human", "share", domain.means(y[rows]), domain, proportion=True)
+            hits += found.low <= y[members].mean() <= found.high
+        print(f"share in a group of about {share * 2 * STRATA * TAKEN:.0f}  covered {hits / samples:.1%}")
+        passed &= 0.93 <= hits / samples <= 0.97
+    return passed
+
+
 def coverage_of_v(samples):
     pairs, found = {}, defaultdict(lambda: np.zeros(2))
     for size in (2, 4, 7):
@@ -137,4 +153,5 @@ def false_alarms(samples):
 
 if __name__ == "__main__":
     samples = int(sys.argv[1]) if len(sys.argv) > 1 else 2000
-    sys.exit(not all([coverage(samples), coverage_of_v(samples), false_alarms(samples // 10)]))
+    checks = [coverage(samples), coverage_of_v(samples), false_alarms(samples // 10), coverage_in_small_groups(samples)]
+    sys.exit(not all(checks))

@@ -26,7 +26,10 @@ def add_group_spread(
         return
     (within, between), (own_within, own_between) = (_decompose(groups) for groups in zip(*filled, strict=True))
     add_ratio(out, source, "within_groups_ratio", own_within, within, domain, key)
-    if between[0] > 0:
+    if between[0] > 0 and own_between[0] == 0:
+        note = "the synthetic groups differ by no more than sampling noise"
+        out.put(source, "between_groups_ratio", 0.0, domain.n, note=note, **key)
+    elif between[0] > 0:
         add_ratio(out, source, "between_groups_ratio", own_between, between, domain, key)
     else:
         undefined = "the human groups differ by no more than sampling noise"

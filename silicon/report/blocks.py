@@ -70,7 +70,7 @@ def cell(row: Any, style: str = ".2f", tone: str = "") -> Cell:
     if row is None:
         return Cell("")
     if pd.isna(row.estimate):
-        return Cell("—", "muted", row.note)
+        return Cell("—", "muted", row.note if getattr(row, "n", 1) else "")
     low, high = shown(row.conf_low, style), shown(row.conf_high, style)
     bounds = "" if pd.isna(row.conf_low) else f"({low} or more)" if pd.isna(row.conf_high) else f"({low} to {high})"
     corrected = getattr(row, "note", "").startswith("an empty cell")

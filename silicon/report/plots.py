@@ -38,7 +38,7 @@ def intervals(axes: Any, labels: Sequence[str], series: Mapping[str, Any], perce
         y = np.arange(len(labels)) + (index - (len(series) - 1) / 2) * 0.62 / len(series)
         axes.hlines(y, low, high, color=colour, linewidth=1.3)
         marks += axes.plot(estimate, y, marker, color=colour, markersize=5, clip_on=False, in_layout=False)
-    axes.set_yticks(range(len(labels)), [textwrap.fill(label, 38, max_lines=2, placeholder="…") for label in labels])
+    axes.set_yticks(range(len(labels)), [textwrap.fill(label, 34, max_lines=2, placeholder="…") for label in labels])
     axes.set_ylim(len(labels) - 0.5, -0.5)
     axes.tick_params(axis="y", length=0)
     axes.grid(axis="x", color=RULE)
@@ -49,7 +49,7 @@ def intervals(axes: Any, labels: Sequence[str], series: Mapping[str, Any], perce
 
 def legend(axes: Any, marks: Sequence[Any], names: Sequence[str]) -> None:
     names = [short(name, 30) for name in names]
-    room = axes.figure.get_figwidth() * 10  # characters, beside the longest labels
+    room = axes.figure.get_figwidth() * 10.5  # characters, beside the longest labels
     in_one_line = sum(len(name) + 4 for name in names) <= room
     columns = len(names) if in_one_line else max(int(room // (max(map(len, names)) + 4)), 1)
     style = {"frameon": False, "handletextpad": 0.1, "columnspacing": 0.8, "borderpad": 0}

@@ -68,10 +68,16 @@ class Domain:
 
     @cached_property
     def df(self) -> int:
-        """Degrees of freedom: the sampling units that hold a member, less their strata."""
+        """Degrees of freedom: in each stratum, the sampling units that hold a member, less one if all of them do.
+
+        The usual "units less strata" is the same for a whole sample. For a few scattered people it would leave
+        nothing, although a unit with a member still varies against an empty one in its stratum.
+        """
         design = self.replicates
         units = np.flatnonzero(np.bincount(design.units[self.rows]))
-        df = len(units) - int(np.count_nonzero(np.bincount(design.unit_strata[units])))
+        sizes = np.bincount(design.unit_strata)
+        held = np.bincount(design.unit_strata[units], minlength=len(sizes))
+        df = min(int(np.minimum(held, sizes - 1).sum()), max(len(units) - 1, 0))
         return min(df, design.most_df or df)
 
     @cached_property

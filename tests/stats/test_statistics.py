@@ -63,6 +63,13 @@ def test_a_subgroup_keeps_the_whole_design():
     design = jackknife(np.ones(8), np.arange(8), psus=psus)
     shares = design.domain(psus < 3).means(answers)
     assert (shares[0], design.std_error(shares)) == pytest.approx((0.5, 0.3062), abs=1e-4)
+    assert design.domain(psus < 3).df == 2
+
+
+def test_a_scattered_subgroup_has_a_degree_of_freedom_in_each_stratum():
+    people = np.arange(80)
+    design = jackknife(np.ones(80), people, people // 4, people // 2)
+    assert [design.domain(people % step == 0).df for step in (1, 4, 8, 80)] == [20, 19, 9, 0]
 
 
 def test_a_psu_that_a_filter_emptied_still_counts():

@@ -38,7 +38,7 @@ def build(result: Result) -> Section | None:
             f" The first {len(scored)} items." if len(scored) == MOST_PLOTTED else ""
         )
         blocks.append(
-            Figure("baselines", caption + words.undrawn(result), draw, (7.5, height(len(scored), len(series))))
+            Figure("baselines", caption + words.undrawn(result), draw, (6.6, height(len(scored), len(series))))
         )
     blocks += words.long_table("Scores for every item", _table(result, items))
     if sorted_items := [item for item in items if result.rows("predictability", item)]:
@@ -203,7 +203,7 @@ def _by_predictability(result: Result, item: str, folded: bool) -> Section:
         labels = [group_name(result, group.group) for group in groups]
         draw = partial(_draw, labels, series, "Given their own answer (%)", True)
         blocks.insert(
-            0, Figure(f"predictability-{item}", words.undrawn(result), draw, (7.5, height(len(labels), len(series))))
+            0, Figure(f"predictability-{item}", words.undrawn(result), draw, (6.6, height(len(labels), len(series))))
         )
     return Section(title(result, item), blocks, folded=folded)
 

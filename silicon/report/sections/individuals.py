@@ -10,6 +10,7 @@ from silicon.report.result import Result
 from silicon.report.words import MOST_DRAWN, MOST_OPEN, answer, compared, title, validated
 
 ORDER = 35
+FEWEST_IN_BIN = 10
 MATCHES = {
     "agreement": "Agreement",
     "agreement_collapsed": "Same side",
@@ -85,10 +86,13 @@ def _confusions(result: Result, item: str) -> list[Table]:
 
 
 def _reliability(result: Result, item: str) -> list[Figure]:
+    def bins(metric: str, source: str) -> list[Any]:
+        return [row for row in result.rows(metric, item, source=source) if row.n >= FEWEST_IN_BIN]
+
     curves = {
-        source: (stated, result.rows("bin_observed", item, source=source))
+        source: (stated, bins("bin_observed", source))
         for source in compared(result)[:MOST_DRAWN]
-        if (stated := result.rows("bin_predicted", item, source=source))
+        if (stated := bins("bin_predicted", source))
     }
     if not curves:
         return []
@@ -98,6 +102,7 @@ def _reliability(result: Result, item: str) -> list[Figure]:
         f"Reliability: the probability given to {what}, against how often it was right. Points on the diagonal "
         "are calibrated."
     )
+    caption += f" Bins of under {FEWEST_IN_BIN} people are left out."
     return [Figure(f"reliability-{item}", caption + words.undrawn(result), partial(_draw, curves), (4.4, 3.9))]
 
 

@@ -118,11 +118,15 @@ def _item(result: Result, item: str, folded: bool) -> Section:
     caption = variable.question if variable.question != title(result, item) else ""
     caption += words.undrawn(result)
     figure = Figure(
-        f"levels-{item}", caption.strip(), partial(_draw, labels, drawn), (7.5, height(len(labels), len(drawn)))
+        f"levels-{item}", caption.strip(), partial(_draw, labels, drawn), (6.6, height(len(labels), len(drawn)))
     )
     table = _by_answer(result, item, sources[0]) if len(sources) == 1 else _by_source(result, item, sources)
     anchor = f"item-{result.about['items'].index(item)}"
-    return Section(title(result, item), [figure, table], folded=folded or len(sources) > MOST_OPEN, anchor=anchor)
+    empty = [source for source in sources if not series[source][0].n]
+    blocks: list[Any] = [f"Nobody has both a human answer and a usable one from {words.listed(empty)}."] * bool(empty)
+    return Section(
+        title(result, item), [*blocks, figure, table], folded=folded or len(sources) > MOST_OPEN, anchor=anchor
+    )
 
 
 def _measures(result: Result, item: str) -> list[tuple[str, str, dict[str, str], str]]:

@@ -55,7 +55,7 @@ def _model(result: Result, item: str, option: str, right: str) -> Section:
     labels = [_term(result, row.term) for row in slopes["human"]]
     kind = f"Logit for {answer(result, item, option)}" if option else "Linear regression"
     caption = f"{kind}; n = {series['human'][0].n:,}. The first level of each category is the reference."
-    size = (7.5, height(len(labels), len(slopes)))
+    size = (6.6, height(len(labels), len(slopes)))
     figures = (
         [Figure(f"regression-{item}", caption + words.undrawn(result), partial(_draw, labels, slopes), size)]
         if labels

@@ -82,7 +82,7 @@ def _item(result: Result, item: str, gaps: list[Any], folded: bool) -> Section:
     ]
     header, rows, text = words.with_source(result, rows, header)
     table = words.long_table("Table", Table(header, rows, text_columns=text, name=f"subgroups-{item}"))
-    figure = Figure(f"subgroups-{item}", caption + words.undrawn(result), draw, (7.5, height(len(labels), len(series))))
+    figure = Figure(f"subgroups-{item}", caption + words.undrawn(result), draw, (6.6, height(len(labels), len(series))))
     return Section(title(result, item), [figure, *table], folded=folded)
 
 

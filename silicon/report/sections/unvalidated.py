@@ -44,7 +44,7 @@ def _item(result: Result, item: str, folded: bool) -> Section:
         for (source, group), each in cases.items()
     ]
     series = dict([(source, each) for (source, group), each in cases.items() if not group][:MOST_DRAWN])
-    size = (7.5, height(len(labels), len(series)))
+    size = (6.6, height(len(labels), len(series)))
     figure = Figure(f"levels-{item}", variable.question, partial(_draw, labels, series, metric == "share"), size)
     table = Table(["Source", "Respondents", *labels, "n"], rows, text_columns=2, name=f"levels-{item}")
     return Section(title(result, item), [figure, table], folded=folded)

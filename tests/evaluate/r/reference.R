@@ -41,7 +41,8 @@ all <- rep(TRUE, n); both <- !is.na(d$view + d$view2)
 
 for (party in 0:3) {
   part <- if (party) design[d$party == party & d$weight > 0, ] else design
-  fit <- svyciprop(~y, part, method = "xlogit", df = degf(plain[(d$party == party | !party) & d$weight > 0, ]))
+  held <- rowSums(with(d[(d$party == party | !party) & d$weight > 0, ], table(stratum, psu)) > 0)
+  fit <- svyciprop(~y, part, method = "xlogit", df = sum(pmin(held, 2)))  # three PSUs a stratum
   group <- if (party) paste0("party=", party) else ""
   put("human", "share", "vote", fit, SE(fit), "2", group = group, low = confint(fit)[1], high = confint(fit)[2])
   fit <- svymean(~I(p - y), part); put("synthetic", "share_diff", "vote", coef(fit), SE(fit), "2", group = group)
