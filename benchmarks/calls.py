@@ -2,7 +2,8 @@
 
 python benchmarks/calls.py [--calls 5000] [--large 50000]
 
-Each client runs in a process of its own, and is timed after its imports.
+Each client runs in a process of its own, and is timed after its imports. silicon's time includes planning and writing
+answers.csv, and its memory the table of answers that it returns, at about 0.45 MB per thousand calls.
 """
 
 import argparse

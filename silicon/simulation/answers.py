@@ -63,7 +63,9 @@ def rows(call: Call, source: str, outcome: Outcome) -> list[tuple[object, ...]]:
 def read_table(path: Path) -> pd.DataFrame:
     """An answers.csv with its text as it was before it was guarded."""
     types = dict.fromkeys(TEXT_COLUMNS, str) | {"probability": float, "mass": float, "draw": "Int64"}
-    table = pd.read_csv(path, dtype=types, keep_default_na=False, na_values=[""])
+    # In pieces, since every cell is a Python object on the way.
+    with pd.read_csv(path, dtype=types, keep_default_na=False, na_values=[""], chunksize=20_000) as pieces:
+        table = pd.concat(pieces, ignore_index=True)
     for name in TEXT_COLUMNS:
         guarded = table[name].str.startswith("'")
         table.loc[guarded, name] = table.loc[guarded, name].map(unguard)

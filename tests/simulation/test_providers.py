@@ -223,3 +223,11 @@ def test_a_base_model_s_logprobs_are_read_in_the_older_shape(simulate, server):
     server.reply = lambda body: {"choices": [{"text": " B", "logprobs": logprobs}]}
     assert simulate(base_model=True)["probability"].tolist() == pytest.approx([0.25, 0.75] * 3)
     assert server.calls[0].body["prompt"].endswith("B. Red\nMy answer:")
+
+
+def test_a_missing_key_is_named_before_any_call(simulate, server, monkeypatch):
+    here = replace(providers.PROVIDERS["openai"], home=server.url.removesuffix("/v1"))
+    monkeypatch.setitem(providers.PROVIDERS, "openai", here)
+    with pytest.raises(silicon.InputError, match="Set the environment variable OPENAI_API_KEY"):
+        simulate(model="openai:gpt-6-luna")
+    assert not server.requests
