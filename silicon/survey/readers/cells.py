@@ -22,7 +22,7 @@ _THOUSANDS = r"^[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?$"
 
 @dataclass
 class Cells:
-    texts: pa.ChunkedArray  # the distinct texts of each block of the file
+    texts: pa.ChunkedArray  # the distinct texts of each block of the file, trimmed
     index: np.ndarray  # each row's position in them
     where: str  # for messages
     comma: Comma
@@ -34,7 +34,7 @@ class Cells:
         for block in blocks:
             index[row : row + len(block)] = block.indices.to_numpy() + seen
             row, seen = row + len(block), seen + len(block.dictionary)
-        texts = pa.chunked_array([pc.utf8_trim_whitespace(block.dictionary) for block in blocks], pa.string())
+        texts = pa.chunked_array([block.dictionary for block in blocks], pa.string())
         return cls(texts, index, where, comma)
 
     def at(self, rows: np.ndarray) -> "Cells":

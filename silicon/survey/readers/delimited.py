@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
 from silicon.errors import InputError
@@ -134,7 +135,8 @@ class _Rows:
                 )
                 for batch in batches:
                     for at, block in zip(wanted, batch.columns, strict=True):
-                        blocks[at].append(block)
+                        texts = pc.utf8_trim_whitespace(block.dictionary)
+                        blocks[at].append(pa.DictionaryArray.from_arrays(block.indices, texts, safe=False))
         except (pa.ArrowInvalid, UnicodeDecodeError) as error:
             if uneven:
                 raise InputError(
@@ -143,7 +145,9 @@ class _Rows:
                 ) from None
             if not re.search("Empty CSV|Could not skip", str(error)):  # which mean that there is only a header
                 raise InputError(f"{self.file.name} could not be read ({error}); save it again as CSV UTF-8.") from None
-        return {int(at): Cells.from_blocks(blocks.pop(at), "", None) for at in wanted}
+        cells = {int(at): Cells.from_blocks(blocks.pop(at), "", None) for at in wanted}
+        pa.default_memory_pool().release_unused()
+        return cells
 
 
 def _blank(columns: dict[int, Cells]) -> np.ndarray:
