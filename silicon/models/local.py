@@ -11,7 +11,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from silicon.errors import InputError
 from silicon.models import checkpoint
-from silicon.models.base import Deliver, Reply, Request
+from silicon.models.base import Deliver, Reply, Request, exclusive
 from silicon.models.engines import Draw, PlainEngine, TreeEngine, tree_reach
 from silicon.models.tree import PACK, Tokens, shared_length
 
@@ -139,19 +139,6 @@ class LocalModel:
             yield Reply(
                 text, "stop" if ended else "length", input_tokens=len(job.prompt), output_tokens=len(draw.tokens)
             )
-
-
-def exclusive(probabilities: dict[Tokens, float]) -> dict[Tokens, float]:
-    """Count each reply once, for the longest spelling that it starts with.
-
-    The probability of "Hillary" includes that of "Hillary Clinton", and "Agree" that of "Agree strongly".
-    """
-    own = dict(probabilities)
-    for tail, probability in probabilities.items():
-        shorter = next((tail[:end] for end in range(len(tail) - 1, 0, -1) if tail[:end] in own), None)
-        if shorter:
-            own[shorter] = max(own[shorter] - probability, 0.0)
-    return own
 
 
 def _batches(jobs: Sequence[Job]) -> Iterator[list[Job]]:

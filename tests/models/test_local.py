@@ -4,8 +4,8 @@ import torch
 import transformers
 
 from silicon.models import Request, open_model
+from silicon.models.base import exclusive
 from silicon.models.engines import Draw, PlainEngine, TreeEngine, tree_reach
-from silicon.models.local import exclusive
 
 SMALL = "local:HuggingFaceTB/SmolLM2-135M-Instruct"
 TINY = {"vocab_size": 64, "hidden_size": 32, "num_hidden_layers": 2, "initializer_range": 0.3}
