@@ -2,17 +2,19 @@
 
 import os
 import pkgutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 from typing import Any, Literal, Unpack, cast
 
+import pandas as pd
+
 from silicon.analysis import steps
 from silicon.analysis.archive import keep_definitions
 from silicon.analysis.state import State, beside
-from silicon.definitions import Schema, locate, read_toml, validate
+from silicon.definitions import Key, Schema, invalid, locate, read_toml, validate
 from silicon.errors import InputError, unknown
 from silicon.report import Result
 from silicon.survey import Data, SurveyOptions, read_survey
@@ -22,7 +24,7 @@ class Header(Schema):
     format: Literal[1] = 1
     title: str = ""
     description: str = ""
-    data: dict[str, Any] = {}  # `file` or `dataset`, and any of the options for reading a survey
+    data: dict[str, Any] = {}  # `file`, `dataset` or `rows`, and any of the options for reading a survey
 
 
 def run(
@@ -45,11 +47,11 @@ def run(
     path = locate("analyses", analysis)
     tables = read_toml(path)
     header = validate(Header, {key: tables.pop(key) for key in Header.model_fields if key in tables}, path)
-    planned = [(_step(name, path), name, table) for name, table in tables.items()]
-    settings = [(step, validate(step.Settings, table, path, (name,))) for step, name, table in planned]
+    planned = [(_step(str(key[0]), path), key, table) for key, table in _each_table(tables)]
+    settings = [(step, key, validate(step.Settings, table, path, key)) for step, key, table in planned]
 
     reading = dict(header.data)
-    own_data = _own_data(reading.pop("file", None), reading.pop("dataset", None), path)
+    own_data = _own_data(reading.pop("file", None), reading.pop("dataset", None), reading.pop("rows", None), path)
     if data is None and own_data is None:
         raise InputError(f"The analysis '{path.stem}' runs on your own copy of a survey; name the file with --data.")
     reading |= {
@@ -61,7 +63,8 @@ def run(
     overrides: dict[str, Any] = {"model": model, "base_url": base_url, "limit": limit, "concurrency": concurrency}
     overrides |= {"price": price, "max_cost": max_cost, "yes": yes, "batch": batch}
     state = State(survey, path, Path(out), {k: v for k, v in overrides.items() if v is not None}, dry_run)
-    for step, each in settings:
+    for step, key, each in settings:
+        state.key = key
         step.perform(each, state)
     if not state.results:
         return None
@@ -83,7 +86,22 @@ def _step(name: str, path: Path) -> ModuleType:
     return import_module(f"{steps.__name__}.{name}")
 
 
-def _own_data(file: str | None, dataset: str | None, path: Path) -> Data | None:
+def _each_table(tables: dict[str, Any]) -> Iterator[tuple[Key, Any]]:
+    """The steps in the file's order. The repeats of a [[table]] run together, where the first one stands."""
+    for name, table in tables.items():
+        if isinstance(table, list):
+            yield from (((name, position), each) for position, each in enumerate(table))
+        else:
+            yield (name,), table
+
+
+def _own_data(file: str | None, dataset: str | None, rows: Any, path: Path) -> Data | None:
+    if sum(each is not None for each in (file, dataset, rows)) > 1:
+        raise invalid(path, ("data",), "give only one of `file`, `dataset` and `rows`")
+    if rows is not None:
+        if not (rows and isinstance(rows, list) and all(isinstance(row, dict) for row in rows)):
+            raise invalid(path, ("data", "rows"), "it must be a list of tables, such as [{ id = 1, age = 40 }]")
+        return pd.DataFrame(rows)
     if not dataset:
         return beside(path, file)
     if dataset != "anes96":

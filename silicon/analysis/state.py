@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from silicon.definitions import Key
 from silicon.report import Result
 from silicon.survey import Data, Survey
 
@@ -18,6 +19,7 @@ class State:
     dry_run: bool = False
     synthetic: list[Data] = field(default_factory=list)  # run folders and tables made so far
     results: list[Result] = field(default_factory=list)
+    key: Key = ()  # of the table being performed, for `definitions.invalid`: ("simulate",), or ("simulate", 1)
 
 
 def beside(file: Path, name: str | None) -> str | None:
