@@ -112,7 +112,9 @@ class _Job:
             self.notes.append(f"Left out as free text, or for having no human answers to go by: {preview(unusable)}.")
         if not items:
             raise InputError(f"No item can be calibrated; name others with --items. {' '.join(self.notes)}")
-        self.design = self.survey.design([*filter(seen.find, items), *self.by, *also])
+        columns = {column for human, _ in items.values() for column in human.item.columns}
+        weighted = self.survey if sampled is None else blinded(self.survey, sampled, columns)
+        self.design = weighted.design([*filter(seen.find, items), *self.by, *also])
         replicates = replicates_of(self.design, self.survey)
         simulated = np.any([synthetic.reason != ABSENT for _, synthetic in items.values()], axis=0)
         if sampled is not None and drawn_among(simulated, sampled, replicates.weights):
@@ -172,7 +174,12 @@ def _from_sample(job: _Job, column: str, regressions: Sequence[str]) -> Calibrat
     balanced = study.correct(
         sampled, background, formulas, dict(zip(predictors, job.variables(predictors), strict=True))
     )
-    everybody = {each.item.name: each for each in human_answers(survey, [job.source])}
+    everybody = {name: human for name, (human, _) in study.items.items()}
+    for name in filter(survey.find, study.items):
+        try:
+            everybody[name] = survey[name]
+        except InputError as error:
+            job.notes.append(f"The answers outside the subsample were not used to score the calibration: {error}")
     maps = study.recalibrate(sampled, everybody)
     if chosen := [name for name in study.items if answers_more(everybody[name].valid, sampled, study.groups[""])]:
         job.source.alerts.append(

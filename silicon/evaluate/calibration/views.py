@@ -1,6 +1,6 @@
 """A survey as calibration may see it: with most answers hidden, or with items that nobody was asked."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -10,15 +10,20 @@ from silicon.survey.files import Column, factorize
 from silicon.survey.instrument import ItemDefinition
 
 
-def blinded(survey: Survey, allowed: np.ndarray) -> Survey:
-    """The survey as if the others' cells were blank, so that not even an item's kind or options come from them."""
+def blinded(survey: Survey, allowed: np.ndarray, only: Collection[str] | None = None) -> Survey:
+    """The survey as if the others' cells were blank, so that not even an item's kind or options come from them.
+
+    `only` limits that to some of the file's variables, named in lower case.
+    """
     design = survey.design([]).variables.values()
 
     def blind(column: Column) -> Column:
+        if column.name in design or (only is not None and column.name.casefold() not in only):
+            return column
         return replace(column, codes=factorize(np.where(allowed, np.asarray(column.codes), "")))
 
     def fetch(names: list[str]) -> list[Column]:
-        return [each if each.name in design else blind(each) for each in survey.table.read(names)]
+        return [blind(each) for each in survey.table.read(names)]
 
     return replace(survey, table=replace(survey.table, fetch=fetch, _columns={}), _answers={})
 
