@@ -99,7 +99,13 @@ def _against_single(result: Result) -> list[str]:
     )
     own = result.row("brier", row.item, source=row.source).estimate
     contrast = result.row("brier_diff", row.item, source=row.source, versus=row.versus)
-    how = "better than" if row.conf_low > 0 else "less well than" if row.conf_high < 0 else "about as well as"
+    how = (
+        "better than"
+        if row.conf_low > 0
+        else "less well than"
+        if row.conf_high < 0
+        else "not clearly better or worse than"
+    )
     text = (
         f"{words.sentence(rival)} predicts each person's answer on {title(result, row.item)} {how} {whose(row.source)} "
         f"do: Brier score {shown(own - contrast.estimate, '.3f')} against {shown(own, '.3f')}, where lower is better."
