@@ -43,6 +43,7 @@ def test_search_and_the_unweighted_notice(silicon_cli, unknown_file):
     assert (status, output.split("Variables:")[1].split()[0]) == (0, "q1")
     assert "age" not in output
     assert "unweighted" in output
+    assert "75.0%" in silicon_cli("inspect", unknown_file, "--weight", "wt", "q1")[1]
 
 
 def test_a_draft_reads_the_file_as_before_and_overwrites_nothing(silicon_cli, unknown_file, tmp_path):

@@ -11,7 +11,8 @@ from silicon.cli.survey_options import add_survey_options
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("data", metavar="DATA", help="the survey file")
-    parser.add_argument("variables", metavar="VARIABLE", nargs="*", help="show these variables' weighted frequencies")
+    # With nargs="*", argparse would refuse variables that come after an option.
+    parser.add_argument("variables", metavar="VARIABLE", nargs="+", help="show their frequencies").required = False
     parser.add_argument("--search", metavar="TEXT", help="list the variables whose name or label holds these words")
     parser.add_argument("--json", dest="as_json", action="store_true", help="print everything as JSON")
     parser.add_argument("--draft", metavar="FILE.toml", help="write an instrument for this file, to edit")
