@@ -27,7 +27,7 @@ def unknown_file(tmp_path):
 
 def test_frequencies_are_weighted_and_show_each_missing_code(unknown_file):
     found = silicon.inspect(unknown_file, "Q1", "age", weight="wt")
-    rows = found.frequencies.query("item == 'q1'").fillna("")
+    rows = found.frequencies.query("item == 'q1'").astype(object).fillna("")
     assert rows[["code", "share", "missing"]].values.tolist() == [
         ["1", 0.25, ""],
         ["2", 0.75, ""],
