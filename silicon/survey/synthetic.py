@@ -14,7 +14,6 @@ from silicon.spreadsheet import unguard
 from silicon.survey.answers import Answers, Item
 from silicon.survey.design import build_design
 from silicon.survey.files import Data
-from silicon.survey.readers.cells import Cells
 from silicon.survey.survey import Survey
 from silicon.survey.synthetic_rows import BLANK, NOT_CALLED, Rows, per_row, to_answers
 from silicon.survey.synthetic_runs import RUN_FORMAT, answers_table, check_same_survey, read_manifest, worded_item
@@ -230,13 +229,10 @@ def _long_pieces(table: Table, places: np.ndarray) -> dict[tuple[str, str], _Pie
 
 def _probabilities(column: Column) -> np.ndarray:
     """NaN for a blank and infinity for other text. Spelling millions of numbers as codes would take gigabytes."""
-    numbers, stored = column.numbers(), column.stored
+    numbers = np.require(column.numbers(), requirements="W")
     unread = np.flatnonzero(np.isnan(numbers))
-    if isinstance(stored, Cells | pd.Categorical) and len(unread):
-        texts = stored.at(unread).codes() if isinstance(stored, Cells) else stored[unread].remove_unused_categories()
-        if len(words := unread[~per_row(texts, lambda text: bool(BLANK.fullmatch(text)), bool)]):
-            numbers = numbers.copy()
-            numbers[words] = np.inf
+    if len(unread):
+        numbers[unread[~per_row(column.codes_at(unread), lambda text: bool(BLANK.fullmatch(text)), bool)]] = np.inf
     return numbers
 
 
