@@ -4,7 +4,6 @@ python benchmarks/calibration.py [--reference ../shared/reference] [--repeats 20
 """
 
 import argparse
-import sys
 import timeit
 from pathlib import Path
 
@@ -157,7 +156,6 @@ def speed(reference, repeats):
 
 
 if __name__ == "__main__":
-    del sys.path[0]  # or numba, which ppi-python uses, takes coverage.py in this folder for the package
     parts = {each.__name__: each for each in (audit, population, interview, speed)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=", ".join(parts))

@@ -32,6 +32,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return options.pop("verb").run(**options) or 0
     except InputError as error:
         return _fail(error, 2)
+    except BrokenPipeError:  # the reader, such as `head`, has all that it wants
+        return 0
     except (RunError, OSError) as error:
         full = getattr(error, "errno", None) in (errno.ENOSPC, errno.EFBIG)
         return _fail(

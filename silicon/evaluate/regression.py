@@ -61,17 +61,12 @@ def add_regression(
 ) -> None:
     """The predictors are the respondents' real attributes on both sides; only the outcome is synthetic."""
     item = answers["human"].item
-    option = _option(formula, answers["human"])
+    option = modelled_option(formula, answers["human"])
     key: dict[str, Any] = {"item": item.name, "item2": formula.right, "option": option}
-    outcomes = {source: _outcome(each, option) for source, each in answers.items()}
-    for name, category in {factor for term in formula.terms for factor in term}:
-        each = predictors[name]
-        if each.item.kind == "text" or name == item.name:
-            raise InputError(f"{name} cannot predict {item.name} in a regression; take it out of the formula.")
-        cases = cases.where(~np.isnan(single_number(each)) if has_order(each.item) and not category else each.valid)
-    cases = cases.where(~np.isnan(outcomes["human"]))
+    outcomes = {source: outcome_values(each, option) for source, each in answers.items()}
+    cases = with_predictors(formula, predictors, cases).where(~np.isnan(outcomes["human"]))
     common = cases.where(~np.isnan(sum(outcomes.values())))
-    columns = _design(formula, predictors, common)
+    columns = design_columns(formula, predictors, common)
     matrix, kind = np.column_stack(list(columns.values())), "logit" if option else "linear"
     undefined = "the model cannot be fitted: too few respondents, or predictors that settle the outcome"
 
@@ -81,16 +76,26 @@ def add_regression(
             for term, each, note in zip(columns, values.T, notes, strict=True)
         ]
 
-    add("human", "regression", _fit(matrix, outcomes["human"], common, bool(option)), common, [kind] * len(columns))
+    add("human", "regression", fit(matrix, outcomes["human"], common, bool(option)), common, [kind] * len(columns))
     for source, outcome in outcomes.items():
         if source != "human":
             domain = cases.where(~np.isnan(outcome))
-            human, own = (_fit(matrix, each, domain, bool(option)) for each in (outcomes["human"], outcome))
+            human, own = (fit(matrix, each, domain, bool(option)) for each in (outcomes["human"], outcome))
             add(source, "regression", own, domain, [kind] * len(columns))
             add(source, "regression_diff", own - human, domain, _changes(human, own, domain))
 
 
-def _option(formula: Formula, human: Answers) -> str:
+def with_predictors(formula: Formula, predictors: Mapping[str, Answers], cases: Domain) -> Domain:
+    """The cases that have every predictor."""
+    for name, category in {factor for term in formula.terms for factor in term}:
+        each = predictors[name]
+        if each.item.kind == "text" or name == formula.outcome:
+            raise InputError(f"{name} cannot predict {formula.outcome} in a regression; take it out of the formula.")
+        cases = cases.where(~np.isnan(single_number(each)) if has_order(each.item) and not category else each.valid)
+    return cases
+
+
+def modelled_option(formula: Formula, human: Answers) -> str:
     """The option whose probability a logit models; "" for a linear model."""
     item = human.item
     if formula.option:
@@ -108,14 +113,14 @@ def _option(formula: Formula, human: Answers) -> str:
     return ""
 
 
-def _outcome(answers: Answers, option: str) -> np.ndarray:
+def outcome_values(answers: Answers, option: str) -> np.ndarray:
     if option:
         return np.where(answers.valid, answers.values[:, list(answers.item.options).index(option)], np.nan)
     on_scale, total, _ = moments(answers).T
     return ratio(total, on_scale)
 
 
-def _design(formula: Formula, predictors: Mapping[str, Answers], domain: Domain) -> dict[str, np.ndarray]:
+def design_columns(formula: Formula, predictors: Mapping[str, Answers], domain: Domain) -> dict[str, np.ndarray]:
     def expand(name: str, category: bool) -> dict[str, np.ndarray]:
         answers = predictors[name]
         if has_order(answers.item) and not category:
@@ -141,7 +146,7 @@ def _design(formula: Formula, predictors: Mapping[str, Answers], domain: Domain)
     return columns
 
 
-def _fit(matrix: np.ndarray, outcome: np.ndarray, domain: Domain, logit: bool) -> np.ndarray:
+def fit(matrix: np.ndarray, outcome: np.ndarray, domain: Domain, logit: bool) -> np.ndarray:
     """The coefficients in every replicate, by linearisation around the full sample's, as R's `svyglm` has it."""
     from statsmodels.genmod.families import Binomial
     from statsmodels.genmod.generalized_linear_model import GLM

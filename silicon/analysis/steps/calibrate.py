@@ -10,7 +10,7 @@ import numpy as np
 
 from silicon.analysis.calibrated import Calibrated
 from silicon.analysis.state import State, beside, names
-from silicon.analysis.steps.compare import Names, _in_order, new_result, read_both, replicates_of
+from silicon.analysis.steps.compare import Names, in_order, new_result, read_both, reopen_survey, replicates_of
 from silicon.definitions import Schema, read_toml
 from silicon.errors import InputError, preview, unknown
 from silicon.evaluate.calibration.maps import Calibration, read_calibration
@@ -22,9 +22,9 @@ from silicon.evaluate.calibration.views import blinded, unasked, with_unasked
 from silicon.evaluate.comparison import same_options, subgroups
 from silicon.evaluate.regression import Formula
 from silicon.report import Result
-from silicon.survey import ABSENT, Answers, Data, Design, Source, Survey, SurveyOptions, read_survey
+from silicon.survey import ABSENT, Answers, Data, Design, Source, Survey, SurveyOptions
 from silicon.survey.instrument import ItemDefinition
-from silicon.survey.synthetic import human_answers, read_manifest
+from silicon.survey.synthetic import human_answers
 from silicon.survey.synthetic_runs import read_examples
 
 MOST_REPEATS = 20_000
@@ -65,8 +65,7 @@ def calibrate(
         )
     if regression and sample is None:
         raise InputError("--regression goes with --sample, whose human answers correct it.")
-    is_run = read_manifest(synthetic) and not isinstance(human, Survey)  # which records how to read the survey
-    survey = read_both(human, [synthetic], names(items), options)[0] if is_run else read_survey(human, **options)
+    survey = reopen_survey(human, [synthetic], options)
     job = _Job(survey, synthetic, source, names(items), names(by), names(ordered))
     if sample is not None:
         result = _from_sample(job, sample, [regression] if isinstance(regression, str) else regression or [])
@@ -143,7 +142,7 @@ class _Job:
         return Calibrated(base.estimates, base.variables, base.about, base.notes, examples, title, calibrated=table)
 
     def _scaled(self, answers: Answers) -> Answers:
-        return _in_order(answers, [self.survey.require(name) for name in self.ordered])
+        return in_order(answers, [self.survey.require(name) for name in self.ordered])
 
     def _one(self, sources: list[Source]) -> Source:
         known = [each.name for each in sources]

@@ -54,9 +54,9 @@ def compare(
     scaled = [survey.require(name) for name in names(ordered)]
 
     def read(variables: Sequence[str]) -> list[Answers]:
-        return [_in_order(each, scaled) for each in survey.answers(dict.fromkeys(map(survey.require, variables)))]
+        return [in_order(each, scaled) for each in survey.answers(dict.fromkeys(map(survey.require, variables)))]
 
-    asked = [_in_order(each, scaled) for each in human_answers(survey, sources)]
+    asked = [in_order(each, scaled) for each in human_answers(survey, sources)]
     humans = [each for each in asked if each.item.kind != "text"]
     if not humans:
         raise InputError("These answers are all free text, which `compare` cannot judge.")
@@ -105,11 +105,17 @@ def compare(
 def read_both(
     human: Data | Survey, synthetic: Sequence[Data], items: Sequence[str], options: SurveyOptions, paired: bool = True
 ) -> tuple[Survey, list[Source]]:
-    """The survey, read as the runs read it unless the options say otherwise, and the sources lined up with it."""
+    """The survey, and the sources lined up with it."""
     if not synthetic:
         raise InputError("Name at least one run folder or table of synthetic answers.")
+    survey = reopen_survey(human, synthetic if paired else [], options)
+    return survey, read_sources(synthetic, survey, items, paired)
+
+
+def reopen_survey(human: Data | Survey, synthetic: Sequence[Data], options: SurveyOptions) -> Survey:
+    """The survey, read as the runs read it unless the options say otherwise."""
     chosen: dict[str, Any] = {name: value for name, value in options.items() if value}
-    runs = [manifest["data"] for manifest in map(read_manifest, synthetic) if manifest and paired]
+    runs = [manifest["data"] for manifest in map(read_manifest, synthetic) if manifest]
     for run in runs[:1]:
         recorded = {"id": run["id"]} | (run.get("options") or {})
         weighting = {"weight", "strata", "psu", "replicate_weights", "replicate_type"}
@@ -117,8 +123,7 @@ def read_both(
         dropped = weighting if chosen.get("unweighted") else {"unweighted"} if weighting & set(chosen) else set()
         known = set(SurveyOptions.__annotations__) - dropped
         chosen = {name: value for name, value in recorded.items() if value and name in known} | chosen
-    survey = read_survey(human, **cast(SurveyOptions, chosen))
-    return survey, read_sources(synthetic, survey, items, paired)
+    return read_survey(human, **cast(SurveyOptions, chosen))
 
 
 def replicates_of(design: Design, survey: Survey) -> Replicates:
@@ -170,7 +175,7 @@ def _told(survey: Survey, sources: Sequence[Source], given: list[str]) -> dict[s
     return {each.name: [survey.require(name) for name in given or each.condition.get("given", [])] for each in sources}
 
 
-def _in_order(answers: Answers, scaled: Sequence[str]) -> Answers:
+def in_order(answers: Answers, scaled: Sequence[str]) -> Answers:
     """The answers with their codes as the scale, if the user says that they are in order."""
     item = answers.item
     if item.name not in scaled or item.kind != "nominal":

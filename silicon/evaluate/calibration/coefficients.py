@@ -6,13 +6,11 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from silicon.errors import InputError
 from silicon.evaluate.calibration.corrected import SOURCES, TwoPhase, add_worth, put_rows, two_phase
 from silicon.evaluate.calibration.estimands import t_bounds
 from silicon.evaluate.calibration.subsample import among, shortfall
 from silicon.evaluate.estimates import Estimates
-from silicon.evaluate.regression import Formula, _design, _fit, _option, _outcome
-from silicon.evaluate.scales import has_order, single_number
+from silicon.evaluate.regression import Formula, design_columns, fit, modelled_option, outcome_values, with_predictors
 from silicon.stats.correction import correct, effective_size, standardised
 from silicon.stats.replicates import Domain
 from silicon.survey import Answers
@@ -30,19 +28,15 @@ def add_coefficients(
     caveat: str,
 ) -> None:
     """The predictors are the respondents' real attributes; only the outcome is synthetic."""
-    item, option, cases = answers[0].item.name, _option(formula, answers[0]), everybody
-    for name, category in {factor for term in formula.terms for factor in term}:
-        each = predictors[name]
-        if each.item.kind == "text" or name == item:
-            raise InputError(f"{name} cannot predict {item} in a regression; take it out of the formula.")
-        cases = cases.where(~np.isnan(single_number(each)) if has_order(each.item) and not category else each.valid)
-    columns, logit = _design(formula, predictors, cases), bool(option)
+    item, option = answers[0].item.name, modelled_option(formula, answers[0])
+    cases = with_predictors(formula, predictors, everybody)
+    columns, logit = design_columns(formula, predictors, cases), bool(option)
     keys: dict[str, Any] = {
         term: {"item": item, "item2": formula.right, "option": option, "term": term} for term in columns
     }
-    human, synthetic = (_outcome(each, option) for each in answers)
+    human, synthetic = (outcome_values(each, option) for each in answers)
     answered, usable = among(cases, sampled & ~np.isnan(human)), cases.where(~np.isnan(synthetic))
-    raw = _fit(np.column_stack(list(columns.values())), synthetic, usable, logit)
+    raw = fit(np.column_stack(list(columns.values())), synthetic, usable, logit)
     for key, values in zip(keys.values(), raw.T, strict=True):
         out.add("synthetic", "coefficient", values, usable, undefined=UNFITTED, **key)
 
@@ -56,7 +50,7 @@ def add_coefficients(
             cases = cases.where(columns.pop(term) == 0)
         answered, usable = among(cases, answered.mask), usable.where(cases.mask)
         matrix = np.column_stack(list(columns.values()))
-        alone = _fit(matrix, human, answered, logit)[0]
+        alone = fit(matrix, human, answered, logit)[0]
         reasons = {term: reason or UNFITTED * int(np.isnan(alone).any()) for term, reason in reasons.items()}
     for term, reason in reasons.items():
         for source in SOURCES if reason else ():
@@ -96,7 +90,7 @@ def _settled(column: np.ndarray, outcome: np.ndarray, logit: bool) -> bool:
 
 def _residuals(matrix: np.ndarray, outcome: np.ndarray, domain: Domain, logit: bool) -> np.ndarray:
     """The synthetic outcome less its fit. Any fit keeps the correction valid, so a failed logit gives way to a line."""
-    coefficients = _fit(matrix, outcome, domain, logit)[0]
+    coefficients = fit(matrix, outcome, domain, logit)[0]
     if logit and np.isnan(coefficients).any():
         return _residuals(matrix, outcome, domain, False)
     linear = matrix @ np.nan_to_num(coefficients)

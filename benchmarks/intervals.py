@@ -1,6 +1,6 @@
 """How often silicon's 95% intervals cover the truth, and how often a perfect model is called "off".
 
-python benchmarks/coverage.py [SAMPLES]
+python benchmarks/intervals.py [SAMPLES]
 
 The population is known: 40 strata of 150 clusters of 40 people. A sample takes two clusters from each stratum and 20
 people from each, with unequal probabilities. The true values come from scikit-learn and SciPy. Exits 1 on a miss.
