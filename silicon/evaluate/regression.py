@@ -158,8 +158,8 @@ def fit(matrix: np.ndarray, outcome: np.ndarray, domain: Domain, logit: bool) ->
         return failed
     with warnings.catch_warnings(action="ignore"):  # separation is found below, and reported in the note
         weights = weights / weights.mean()
-        fit = GLM(y, x, Binomial(), var_weights=weights).fit(tol=1e-11) if logit else WLS(y, x, weights).fit()
-    fitted = fit.fittedvalues
+        model = GLM(y, x, Binomial(), var_weights=weights).fit(tol=1e-11) if logit else WLS(y, x, weights).fit()
+    fitted = model.fittedvalues
     slope = fitted * (1 - fitted) if logit else np.ones(len(y))
     bread = np.linalg.pinv((x.T * weights * slope) @ x / weights.sum(), rcond=1e-15, hermitian=True)
     influence = np.zeros(matrix.shape)
@@ -168,7 +168,7 @@ def fit(matrix: np.ndarray, outcome: np.ndarray, domain: Domain, logit: bool) ->
     informative = x[slope > 1e-8]
     pinned = np.diag(np.linalg.pinv(informative) @ informative) > 1 - 1e-6 if len(informative) else False
     moves = domain.means(influence)
-    coefficients = fit.params + moves - moves[0]
+    coefficients = model.params + moves - moves[0]
     if np.ptp(y) < 1e-12:  # else a model with one answer for everybody has rounding errors for effects
         coefficients[:, 1:] = 0
     return np.where(pinned, coefficients, failed)

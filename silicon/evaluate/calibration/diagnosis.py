@@ -8,7 +8,7 @@ from scipy.special import logit
 from silicon.evaluate.calibration.estimands import measure
 from silicon.evaluate.calibration.subsample import among, shortfall
 from silicon.evaluate.estimates import SIGNED, Estimates
-from silicon.evaluate.regression import _fit
+from silicon.evaluate.regression import fit
 from silicon.stats.calibration import FLOOR, brier_parts, correlation_moments, isotonic_bins, pooled_correlation
 from silicon.stats.replicates import Domain
 from silicon.survey import Answers
@@ -60,7 +60,7 @@ def _add_line(
     if logistic and synthetic.draws.max() == 1:
         line, undefined = np.full((len(domain.total), 2), np.nan), "a single drawn answer has no log-odds"
     else:
-        line = _fit(np.column_stack([np.ones(len(x)), x]), chose, domain, logistic)
+        line = fit(np.column_stack([np.ones(len(x)), x]), chose, domain, logistic)
         undefined = "the predictions do not vary, or separate the answers perfectly"
     for metric, values in zip(("calibration_intercept", "calibration_slope"), line.T, strict=True):
         out.add("synthetic", metric, values, domain, undefined=undefined, **key)
