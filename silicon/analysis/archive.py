@@ -44,7 +44,8 @@ def archive(
         raise InputError(f"'{out}' already exists; delete it or give another --out.")
     # Only files named here go in, so nothing that another step leaves in these folders can leak.
     wanted = [folder / "manifest.json", folder / "answers.csv", existing(results or top) / "estimates.csv"]
-    wanted += [place / "definitions" / f"{kind}.toml" for place in (folder, top) for kind in DEFINITIONS]
+    kept = [place / "definitions" for place in (folder, top)]
+    wanted += [path for place in kept for kind in DEFINITIONS for path in sorted(place.glob(f"{kind}*.toml"))]
     files = {path.name: path for path in wanted if path.is_file()}
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
@@ -76,6 +77,7 @@ def keep_definitions(folder: Path, files: Mapping[str, str | os.PathLike[str] | 
 def _readme(files: Mapping[str, Path]) -> str:
     manifest = json.loads(files["manifest.json"].read_text(encoding="utf-8"))
     asked = read_toml(files["analysis.toml"]).get("compare", {}) if "analysis.toml" in files else {}
+    asked = asked[0] if isinstance(asked, list) else asked
     flags = [part for name, value in asked.items() if value for part in _flag(name, value)]
     command = ["silicon", "compare", manifest["data"]["file"], ".", "--out", "results", *flags]
     about = {"estimates.csv": "the estimates"} | {f"{kind}.toml": f"the {kind} file" for kind in DEFINITIONS}

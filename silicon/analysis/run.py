@@ -2,6 +2,7 @@
 
 import os
 import pkgutil
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from importlib import import_module
@@ -14,7 +15,7 @@ import pandas as pd
 from silicon.analysis import steps
 from silicon.analysis.archive import keep_definitions
 from silicon.analysis.state import State, beside
-from silicon.definitions import Key, Schema, invalid, locate, read_toml, validate
+from silicon.definitions import Key, Schema, bundled, invalid, locate, read_toml, validate
 from silicon.errors import InputError, unknown
 from silicon.report import Result
 from silicon.survey import Data, SurveyOptions, read_survey
@@ -67,8 +68,11 @@ def run(
         state.key = key
         step.perform(each, state)
     if not state.results:
+        for note in dict.fromkeys(state.notes):
+            print(note, file=sys.stderr)
         return None
     result = replace(Result.merge(state.results), title=header.title or path.stem, description=header.description)
+    result.notes.extend(dict.fromkeys(state.notes))
     saved = result.save(out)
     keep_definitions(Path(out), {"analysis": path})
     return saved
@@ -77,6 +81,24 @@ def run(
 def demo(out: str | os.PathLike[str] = "demo") -> Result:
     """Have a small local model answer as voters of 1996, and judge it. Needs no key and no data."""
     return cast(Result, run("demo", out=out))
+
+
+def titles() -> dict[str, str]:
+    """The bundled analyses, by name."""
+    return {name: read_toml(path).get("title", "") for name, path in bundled("analyses").items()}
+
+
+def copy(analysis: str, to: str | os.PathLike[str]) -> Path:
+    """Copy an analysis for editing."""
+    source, target = locate("analyses", analysis), Path(to).expanduser()
+    target = target / source.name if target.is_dir() else target
+    if target.suffix.lower() != ".toml" or target.exists():
+        raise InputError(
+            f"'{target}' {'already exists' if target.exists() else 'lacks .toml'}; give --copy another name."
+        )
+    target.parent.mkdir(parents=True, exist_ok=True)
+    target.write_bytes(source.read_bytes())
+    return target
 
 
 def _step(name: str, path: Path) -> ModuleType:

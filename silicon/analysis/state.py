@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from silicon.definitions import Key
 from silicon.report import Result
 from silicon.survey import Data, Survey
+
+if TYPE_CHECKING:
+    from silicon.simulation.plan import Study
 
 
 @dataclass
@@ -19,6 +22,9 @@ class State:
     dry_run: bool = False
     synthetic: list[Data] = field(default_factory=list)  # run folders and tables made so far
     results: list[Result] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # for the report
+    lacking: set[str] = field(default_factory=set)  # optional variables that this file has no answers on, casefolded
+    study: "Study | None" = None  # of the last [simulate]
     key: Key = ()  # of the table being performed, for `definitions.invalid`: ("simulate",), or ("simulate", 1)
 
 

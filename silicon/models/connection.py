@@ -136,7 +136,7 @@ class Connection:
         if failure := classify(response.status, response.headers, body):
             failure.message = self.redact(failure.message)
             raise failure
-        if data and not body.keys() & {"tokens", "message"} and not body.get("choices"):
+        if data and not body.keys() & {"tokens", "message", "data"} and not body.get("choices"):
             raise Failure("transient", "200: a reply without choices")
         self.answered += bool(data)
         self.limit = min(self.most, self.limit + 1 / self.limit)

@@ -52,6 +52,10 @@ def ask(backstory: str, item: Item, *, chat: bool, words: bool, introduction: st
     return question(item, orders(item)[0], chat=chat, words=words).put(backstory, introduction)
 
 
+def asking(item: Item) -> str:
+    return item.question or f"What is your {item.name.replace('_', ' ')}?"
+
+
 def orders(item: Item) -> list[tuple[str, ...]]:
     """The orders to show the options in: a scale both ways, with what is off it last; other options rotated."""
     codes = tuple(item.options) if item.categorical else ()
@@ -62,15 +66,23 @@ def orders(item: Item) -> list[tuple[str, ...]]:
 
 
 def question(
-    item: Item, order: Sequence[str], *, chat: bool, words: bool, stated: bool = False, prefill: bool = True
+    item: Item,
+    order: Sequence[str],
+    *,
+    chat: bool,
+    words: bool,
+    stated: bool = False,
+    prefill: bool = True,
+    interview: bool = False,
 ) -> Question:
     """With `words` the model answers in an option's words, else by letter; if `stated`, with a percentage for each.
 
-    `prefill` says whether a chat model's reply can be started for it.
+    `prefill` says whether a chat model's reply can be started for it. In an `interview`, a base model's question is
+    the transcript's next turn.
     """
     stated, prefill = stated and item.categorical, prefill or not chat
     opening = item.stem if prefill and (words or not item.categorical) and not stated else ""
-    lines = [item.question or f"What is your {item.name.replace('_', ' ')}?"]
+    lines = [asking(item)]
     spellings: dict[str, tuple[str, ...]] = {}
     letters: dict[str, str] = {}
     if item.categorical and words and not stated:
@@ -94,7 +106,8 @@ def question(
         request = f"Reply with one number{limits} and nothing else."
     else:
         request = ""
-    first, closing = next(iter(order), ""), "My answer:"
+    asker, closing = ("Interviewer:", "Me:") if interview else ("Question:", "My answer:")
+    first = next(iter(order), "")
     if stated:
         form = ", ".join(f"{letter}: _%" for letter in letters.values())
         request = (
@@ -107,7 +120,7 @@ def question(
     elif opening and not stated:
         text, first = "", ""  # a base model finishes the sentence and sees no list
     else:
-        text = "\n".join([f"Question: {lines[0]}", *lines[1:], closing])
+        text = "\n".join([f"{asker} {lines[0]}", *lines[1:], closing])
     return Question(item, chat, text, opening, spellings, letters, first, stated)
 
 

@@ -1,14 +1,17 @@
 """Stored replies as the rows of answers.csv."""
 
+from bisect import bisect
+from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
 
-from silicon.models import Reply
+from silicon.models import Model, Reply
 from silicon.prompts.question import Question
 from silicon.prompts.reply import Unusable, parse
-from silicon.simulation.plan import Call
+from silicon.simulation.plan import Call, Heard
+from silicon.simulation.store import Store, keying
 from silicon.spreadsheet import guard, unguard
 
 COLUMNS = ["id", "item", "option", "probability", "value", "draw", "source", "status", "mass", "first"]
@@ -25,6 +28,27 @@ class Outcome(NamedTuple):
     probabilities: dict[str, float] | None = None
     value: str | None = None  # a number or a text
     mass: float | None = None  # the probability that fell on any option
+
+
+def outcome_of(call: Call, reply: Reply | None) -> Outcome:
+    outcome = read(call.question, reply)
+    if call.luck is None or not outcome.probabilities:
+        return outcome
+    codes, ends = list(outcome.probabilities), list(accumulate(outcome.probabilities.values()))
+    return outcome._replace(probabilities={codes[bisect(ends, call.luck * ends[-1])]: 1})
+
+
+def hearing(model: Model, store: Store) -> Heard:
+    """Looks up the answer that a call of a sequence drew."""
+    key_of = keying(model)
+
+    def heard(call: Call) -> str | None:
+        if not (stored := store.get(key_of(call.request))):
+            return None
+        outcome = outcome_of(call, stored[0])
+        return next(iter(outcome.probabilities or ()), outcome.value or "")
+
+    return heard
 
 
 def read(question: Question, reply: Reply | None) -> Outcome:

@@ -7,7 +7,8 @@ from silicon.errors import InputError
 from silicon.models import Model, Reply, Request, unload
 from silicon.models.hosted import HostedModel
 from silicon.simulation import batches
-from silicon.simulation.plan import Condition, Study
+from silicon.simulation.answers import hearing
+from silicon.simulation.plan import Condition, Heard, Study
 from silicon.simulation.progress import progress
 from silicon.simulation.spending import Budget, Terms, dollars
 from silicon.simulation.store import Store, keying
@@ -64,14 +65,34 @@ def fetch(study: Study, tallies: Sequence[Tally], store: Store, terms: Terms) ->
             for _, probe in sorted(tally.probes.items(), reverse=True):
                 ask(model, _missing(tally, [probe]))
         for model in dict.fromkeys(tally.condition.model for tally in tallies):
-            own = (tally for tally in tallies if tally.condition.model is model and tally.missing)
-            requests = (r for tally in own for r in _missing(tally, (c.request for c in study.calls(tally.condition))))
+            own = [tally for tally in tallies if tally.condition.model is model and tally.missing]
+            heard = hearing(model, store)
             if terms.batch and isinstance(model, HostedModel) and model.provider.batches:
-                batches.submit(model, requests, store, budget)
+                batches.submit(model, _ready(study, own, heard), store, budget)
             else:
-                ask(model, requests)
+                if separate := [tally for tally in own if not tally.condition.sequence]:
+                    ask(model, _ready(study, separate, heard))
+                for tally in own:
+                    for requests in _turns(study, tally, heard) if tally.condition.sequence else ():
+                        ask(model, requests)
             if any(tally.missing for tally in tallies):
                 unload(model)  # another may need the memory
+
+
+def _ready(study: Study, tallies: Sequence[Tally], heard: Heard) -> Iterator[Request]:
+    """The missing calls that wait for no other. A person's come together, since their conditions share prefixes."""
+    for row in study.rows.tolist():
+        for tally in tallies:
+            calls = study.interview(tally.condition, row, heard)
+            yield from _missing(tally, (call.request for call in calls if not call.waits))
+
+
+def _turns(study: Study, tally: Tally, heard: Heard) -> Iterator[list[Request]]:
+    """A sequence's missing calls, a question at a time. Each turn must be answered before the next is taken."""
+    interviews = [study.interview(tally.condition, row, heard) for row in study.rows.tolist()]
+    while calls := [call for each in interviews if (call := next(each, None))]:
+        if requests := [call.request for call in calls if not call.waits and heard(call) is None]:
+            yield list(dict.fromkeys(requests))
 
 
 def _missing(tally: Tally, requests: Iterable[Request]) -> Iterator[Request]:

@@ -17,7 +17,7 @@ from silicon.simulation.fetch import fetch, services
 from silicon.simulation.plan import Study
 from silicon.simulation.spending import Terms
 from silicon.simulation.store import Store, open_store
-from silicon.simulation.tally import Tally, date, readable
+from silicon.simulation.tally import EXAMPLES, Tally, date, readable
 from silicon.survey.synthetic import RUN_FORMAT
 
 
@@ -47,12 +47,15 @@ def run(study: Study, folder: Path, terms: Terms | None = None) -> dict[str, Any
         return manifest
 
 
-def write_prompts(study: Study, folder: Path, terms: Terms | None = None) -> dict[str, Any]:
-    """The dry run: write every prompt, contact nothing, and write and return what the run would take."""
+def write_prompts(study: Study, folder: Path, terms: Terms | None = None, begun: Path | None = None) -> dict[str, Any]:
+    """The dry run: write every prompt, contact nothing, and write and return what the run would take.
+
+    `begun` is the run's own folder, if that is not `folder`.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     tallies, seen = [Tally(condition) for condition in study.conditions], set[bytes]()
     examples: dict[tuple[str, str], str] = {}
-    with open_store(folder, create=False) as store, replacing(folder / "prompts.jsonl") as file:
+    with open_store(begun or folder, create=False) as store, replacing(folder / "prompts.jsonl") as file:
         seen |= batches.waiting(store)
         for model in services(study.conditions):
             model.recall(store.recall(model.named), look=False)
@@ -97,7 +100,8 @@ class _NothingYet(Exception):
 
 
 def _write_answers(study: Study, store: Store, folder: Path) -> tuple[list[Tally], dict[str, Any]]:
-    tallies, seen = [Tally(condition) for condition in study.conditions], batches.waiting(store)
+    shown = max(EXAMPLES // len(study.conditions), 1)
+    tallies, seen = [Tally(condition, shown) for condition in study.conditions], batches.waiting(store)
     # All three are drafted before any replaces its old file, so that a full disk leaves them in agreement.
     with (
         suppress(_NothingYet),

@@ -1,8 +1,7 @@
 """The calls that a study needs, as a stream."""
 
-import hashlib
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -11,7 +10,9 @@ import numpy as np
 from silicon.errors import InputError, unknown
 from silicon.models import Model, Request
 from silicon.prompts.backstory import Narrator
+from silicon.prompts.chance import LARGEST, seeded
 from silicon.prompts.question import Question, orders, question
+from silicon.prompts.style import Style
 from silicon.survey import Item, Survey
 
 CHOICES = {
@@ -20,6 +21,7 @@ CHOICES = {
     "answer_by": ("words", "letter"),
 }
 MOST_DRAWS = 10_000
+NOT_YET = "(the model's answer)"  # in a sequence, stands for one that is still to be drawn
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,10 @@ class Condition:
     answer_by: str | None = None
     instructions: str | None = None  # in place of those for a survey's respondent; "" for none
     max_tokens: int | None = None  # of a written reply
+    only: Mapping[str, np.ndarray] = field(default_factory=dict)  # item -> who is asked it, if not everybody
+    one_draw: bool = False  # keep one answer, drawn from the probabilities, in place of them
+    sequence: Style | None = None  # how each drawn answer is told before the next question, if it is
+    about: Mapping[str, Any] = field(default_factory=dict)  # more for the manifest
 
     def __post_init__(self) -> None:
         for setting, choices in CHOICES.items():
@@ -44,6 +50,8 @@ class Condition:
                 raise unknown(f"There is no --{setting.replace('_', '-')} '{chosen}'", str(chosen), choices)
         if not 1 <= self.draws <= MOST_DRAWS:
             raise InputError(f"--draws must be from 1 to {MOST_DRAWS:,}.")
+        if self.sequence and self.draws > 1:
+            raise InputError("A sequence is one run through the questions, so `draws` must be 1.")
         if not 0 <= self.temperature < np.inf:
             raise InputError("--temperature must be a number, 0 or more.")
         if self.max_tokens is not None and self.max_tokens < 1:
@@ -72,11 +80,12 @@ class Condition:
     @cached_property
     def forms(self) -> list[list["Form"]]:
         """For each item, the forms in which it is shown."""
-        forms = []
+        forms, style = [], getattr(self.narrator, "style", None)
+        interview = isinstance(style, Style) and style.style == "interview"
         for item in self.items:
             chat, prefill, stated = self.model.chat, self.model.scores_words, self.method == "stated"
             shown = [
-                question(item, order, chat=chat, words=self.words, stated=stated, prefill=prefill)
+                question(item, order, chat=chat, words=self.words, stated=stated, prefill=prefill, interview=interview)
                 for order in orders(item)
             ]
             varied = self.order == "balanced" and shown[0].first
@@ -95,7 +104,8 @@ class Condition:
             "chat": self.model.chat,
             "instructions": self.forms[0][0].question.system(self.instructions),
         }
-        return {"model": self.model.identity, **settings, **self.narrator.describe(), "wording": wording}
+        settings |= {name: True for name in ("one_draw", "sequence") if getattr(self, name)}
+        return {"model": self.model.identity, **settings, **self.narrator.describe(), **self.about, "wording": wording}
 
     def _form(self, shown: Question) -> "Form":
         if self.scores(shown.item):
@@ -125,6 +135,11 @@ class Call(NamedTuple):
     question: Question
     draw: int | None
     request: Request
+    luck: float | None = None  # from 0 to 1, where one answer is to be drawn from the probabilities
+    waits: bool = False  # for an earlier answer of its sequence, so that its prompt is only a likeness
+
+
+Heard = Callable[[Call], str | None]  # the answer's code; "" if the reply is unusable, and None if there is none yet
 
 
 @dataclass(frozen=True)
@@ -139,22 +154,43 @@ class Study:
         if repeated := next((name for name in names if names.count(name) > 1), None):
             raise InputError(f"Two conditions are called '{repeated}'; give each its own name.")
 
-    def calls(self, condition: Condition) -> Iterator[Call]:
+    def calls(self, condition: Condition, heard: Heard = lambda call: None) -> Iterator[Call]:
         """A respondent's calls come together, so that their backstory is a shared prefix."""
-        narrator, temperature = condition.narrator, float(condition.temperature)
-        for row, person in zip(self.rows.tolist(), self.survey.ids[self.rows], strict=True):
-            for item, forms in zip(condition.items, condition.forms, strict=True):
-                if (backstory := narrator.tell(row, item)) is None:
-                    continue
-                shown, options, length, stop = forms[seeded(self.seed, person, item.name, "order") % len(forms)]
-                messages, text, _, shared = shown.put(backstory, narrator.introduction, condition.instructions)
-                if options:
-                    yield Call(person, shown, None, Request(messages, text, options, shared=shared))
-                    continue
-                for draw in range(1, condition.draws + 1):
-                    seed = seeded(self.seed, person, item.name, draw)
-                    request = Request(messages, text, (), temperature, length, seed, stop, f"{person} {draw}", shared)
-                    yield Call(person, shown, draw, request)
+        for row in self.rows.tolist():
+            yield from self.interview(condition, row, heard)
+
+    def interview(self, condition: Condition, row: int, heard: Heard) -> Iterator[Call]:
+        """One respondent's calls. In a sequence, each answer is looked up when the next call is wanted."""
+        person, style = self.survey.ids[row], condition.sequence
+        said: list[str] = []
+        waits = False
+        for item, forms in zip(condition.items, condition.forms, strict=True):
+            if item.name in condition.only and not condition.only[item.name][row]:
+                continue
+            if (backstory := condition.narrator.tell(row, item)) is None:
+                continue
+            form = forms[seeded(self.seed, person, item.name, "order") % len(forms)]
+            if not style:
+                yield from self._calls(condition, person, form, backstory)
+                continue
+            (call,) = self._calls(condition, person, form, style.join([backstory, *said]))
+            yield call._replace(request=replace(call.request, owner=person), waits=True) if waits else call
+            answer: str | None = None if waits else heard(call)
+            waits = answer is None
+            said.append(style.line(item, NOT_YET if answer is None else answer))
+
+    def _calls(self, condition: Condition, person: str, form: Form, backstory: str) -> Iterator[Call]:
+        shown, options, length, stop = form
+        messages, text, _, shared = shown.put(backstory, condition.narrator.introduction, condition.instructions)
+        drawn = condition.one_draw or condition.sequence
+        luck = seeded(self.seed, person, shown.item.name, "luck") / LARGEST if drawn else None
+        if options:
+            yield Call(person, shown, 1 if drawn else None, Request(messages, text, options, shared=shared), luck)
+            return
+        for draw in range(1, condition.draws + 1):
+            seed, temperature = seeded(self.seed, person, shown.item.name, draw), float(condition.temperature)
+            request = Request(messages, text, (), temperature, length, seed, stop, f"{person} {draw}", shared)
+            yield Call(person, shown, draw, request, luck)
 
 
 def respondents(survey: Survey, eligible: np.ndarray, limit: int | None, seed: int) -> np.ndarray:
@@ -165,8 +201,3 @@ def respondents(survey: Survey, eligible: np.ndarray, limit: int | None, seed: i
     if limit < 1:
         raise InputError("--limit must be at least 1.")
     return np.sort(sorted(rows, key=lambda row: seeded(seed, survey.ids[row]))[:limit])
-
-
-def seeded(*parts: object) -> int:
-    """A number below 2³¹ that depends on nothing but the parts, on any machine."""
-    return int.from_bytes(hashlib.blake2b("\0".join(map(str, parts)).encode(), digest_size=4).digest()) >> 1

@@ -8,11 +8,11 @@ from typing import Any
 
 from silicon.models import Reply, Request
 from silicon.models.hosted import HostedModel
-from silicon.simulation.answers import Outcome, read
+from silicon.simulation.answers import Outcome, hearing, outcome_of
 from silicon.simulation.plan import Call, Condition, Study
 from silicon.simulation.store import Store, keying
 
-EXAMPLES = 6  # prompts per condition that the report shows
+EXAMPLES = 6  # prompts that the report shows, or one for each condition
 CHARACTERS_PER_TOKEN = 4  # of English
 
 
@@ -21,6 +21,7 @@ class Tally:
     """A condition's calls. One that several answers share counts once, for the first condition that needs it."""
 
     condition: Condition
+    most_examples: int = EXAMPLES
     statuses: Counter[str] = field(default_factory=Counter)  # of answers
     gaps: Counter[str] = field(default_factory=Counter)  # item -> answers that are missing
     examples: dict[str, dict[str, str]] = field(default_factory=dict)
@@ -45,10 +46,10 @@ class Tally:
     def count(self, study: Study, store: Store, seen: set[bytes]) -> Iterator[tuple[Call, Outcome]]:
         """Each call with its outcome, counted on the way. `seen` holds the keys to count no more."""
         key_of = keying(self.condition.model)
-        for call in study.calls(self.condition):
+        for call in study.calls(self.condition, hearing(self.condition.model, store)):
             key = key_of(call.request)
             reply, time = store.get(key) or (None, 0.0)
-            outcome = read(call.question, reply)
+            outcome = outcome_of(call, reply)
             self.statuses[outcome.status] += 1
             if reply:
                 self._answered(call, reply, outcome, time)
@@ -56,7 +57,7 @@ class Tally:
                 self.gaps[call.question.item.name] += 1
             if key not in seen:
                 seen.add(key)
-                self._stored(reply) if reply else self._needed(key, call.request)
+                self._stored(reply) if reply else self._needed(key, call)
             yield call, outcome
 
     def expected_cost(self) -> float | None:
@@ -92,7 +93,7 @@ class Tally:
             self.scored += 1
             self.mass += outcome.mass
             self.capped += reply.unlisted is not None and outcome.status == "ok"
-        if len(self.examples) < EXAMPLES and (item := call.question.item).name not in self.examples:
+        if len(self.examples) < self.most_examples and (item := call.question.item).name not in self.examples:
             labels = [item.options[option] for option in call.question.spellings]
             scores = "\n".join(f"{mass:6.1%}  {label}" for label, mass in zip(labels, reply.mass or [], strict=False))
             prompt = readable(self.condition.model.show(call.request))
@@ -113,9 +114,11 @@ class Tally:
         if reply.served:
             self.served[reply.served] += 1
 
-    def _needed(self, key: bytes, request: Request) -> None:
+    def _needed(self, key: bytes, call: Call) -> None:
+        request = call.request
         self.missing.add(key)
-        self.probes.setdefault(bool(request.options), request)
+        if not call.waits:
+            self.probes.setdefault(bool(request.options), request)
         characters = len(request.text) + sum(len(content) for _, content in request.messages)
         self.expected_in += characters // CHARACTERS_PER_TOKEN + 5 * len(request.messages)
         self.expected_out += 2 if request.max_tokens <= 16 else request.max_tokens

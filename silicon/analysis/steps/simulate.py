@@ -3,13 +3,13 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Unpack
 
 import pandas as pd
 
 from silicon.analysis.archive import keep_definitions
+from silicon.analysis.conditions import Planner, Settings
 from silicon.analysis.state import State, beside, names
-from silicon.definitions import Schema
 from silicon.errors import InputError
 from silicon.models import open_model
 from silicon.prompts.backstory import Backstory
@@ -88,35 +88,18 @@ def simulate(
     return table
 
 
-class Settings(Schema):
-    """What an analysis file may fix. Whether and how to pay is for whoever runs it."""
-
-    ask: list[str]
-    model: str | None = None
-    given: list[str] = []
-    backstory: str | None = None
-    limit: int | None = None
-    seed: int = 0
-    method: str = "probabilities"
-    draws: int = 1
-    temperature: float = 1.0
-    max_tokens: int | None = None
-    order: str = "balanced"
-    answer_by: str | None = None
-    instructions: str | None = None
-    base_model: bool = False
-    base_url: str | None = None
-
-
 def perform(settings: Settings, state: State) -> None:
-    chosen: dict[str, Any] = settings.model_dump()
-    if settings.model and (other := state.overrides.get("model", settings.model)) != settings.model:
-        chosen["base_model"] = False  # that was said of the file's model
-        if other.partition(":")[0] != settings.model.partition(":")[0]:
-            chosen["base_url"] = None
-    chosen |= state.overrides | {"backstory": beside(state.file, settings.backstory)}
-    if not chosen["model"]:
-        raise InputError(f"The analysis '{state.file.stem}' names no model; choose one with --model.")
-    folder = state.out if state.dry_run else state.out / "run"
-    simulate(state.survey, out=folder, dry_run=state.dry_run, **chosen)
+    repeat = state.key[1] if len(state.key) > 1 else 0
+    folder = state.out / (f"run-{int(repeat) + 1}" if repeat else "run")
+    terms = Terms(**{name: state.overrides[name] for name in ("yes", "max_cost", "batch") if name in state.overrides})
+    planner = Planner(settings, state, folder)
+    state.study = planner.study()
+    if state.dry_run:
+        write_prompts(state.study, folder if repeat else state.out, terms, folder)
+    else:
+        run(state.study, folder, terms)
+        files = dict.fromkeys(beside(state.file, cell.way.backstory) for cell in planner.cells)
+        keep_definitions(
+            folder, {f"backstory-{at}" if at > 1 else "backstory": file for at, file in enumerate(files, 1)}
+        )
     state.synthetic.append(folder)

@@ -1,0 +1,72 @@
+"""What the steps that judge a study's conditions all start from."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from silicon.analysis.state import State
+from silicon.analysis.steps.compare import new_result, replicates_of
+from silicon.definitions import invalid
+from silicon.evaluate.estimates import Estimates
+from silicon.survey import Answers, read_sources
+from silicon.survey.synthetic import human_answers
+from silicon.survey.synthetic_runs import read_examples
+
+if TYPE_CHECKING:
+    from silicon.simulation.plan import Study
+
+Levels = Mapping[str, Mapping[str, str]]  # condition -> axis -> level
+
+
+class Judging:
+    """The answers so far beside the humans', under one design. `also` are the step's own variables."""
+
+    def __init__(self, state: State, also: Sequence[Answers] = ()) -> None:
+        if not state.synthetic:
+            raise invalid(state.file, state.key, "there are no answers to judge; put a [simulate] table before it")
+        survey = state.survey
+        self.state, self.out = state, Estimates()
+        self.sources = read_sources(state.synthetic, survey)
+        self.humans = {each.item.name: each for each in human_answers(survey, self.sources)}
+        self.given = survey.answers(dict.fromkeys(n for each in self.sources for n in each.condition.get("given", [])))
+        self._used = [each.item for each in [*also, *self.given, *self.humans.values()]]
+        self._design = survey.design(item.name for item in self._used if survey.find(item.name))
+        self.replicates = replicates_of(self._design, survey)
+        self.everybody = self.replicates.domain(self._design.weights > 0)
+
+    @property
+    def closed(self) -> list[Answers]:
+        """The humans' answers to the items that have options."""
+        if not (found := [each for each in self.humans.values() if each.item.categorical and each.valid.any()]):
+            raise invalid(self.state.file, self.state.key, "it needs an item with options that the humans answered")
+        return found
+
+    @property
+    def levels(self) -> Levels:
+        """Answers that are not all from one grid count as a single axis."""
+        grids = {each.name: each.condition.get("grid") or {} for each in self.sources}
+        one_grid = len(self.state.synthetic) == 1 and all(grids.values())
+        return grids if one_grid else {name: {"condition": name} for name in grids}
+
+    def finish(self, **about: Any) -> None:
+        """Hand the estimates to the report. `about` is for its sections."""
+        result = new_result(
+            self.out.table(), self.state.survey, self.sources, self._design, self.replicates, self._used
+        )
+        result.about.update(about)
+        if not self.state.results:
+            result.examples.extend(example for data in self.state.synthetic for example in read_examples(data))
+        self.state.results.append(result)
+
+
+def study_of(state: State) -> "Study":
+    if not state.study:
+        raise invalid(state.file, state.key, "it needs a [simulate] table before it")
+    return state.study
+
+
+def neighbours(levels: Levels) -> Iterator[tuple[str, str, str]]:
+    """Each two conditions that differ on one axis only, both ways round, with that axis."""
+    for name, own in levels.items():
+        for other, theirs in levels.items():
+            if len(axes := [axis for axis in own if own[axis] != theirs[axis]]) == 1:
+                yield name, other, axes[0]

@@ -1,0 +1,133 @@
+"""Which condition predicts people best: scores over all the questions, with paired contrasts."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from silicon.analysis.judging import Judging, Levels, neighbours
+from silicon.analysis.state import State
+from silicon.definitions import Schema, invalid, place
+from silicon.errors import unknown
+from silicon.evaluate.baselines import Attribute, fit_baselines
+from silicon.evaluate.individuals import Guess, add_probability_scores, add_scores
+from silicon.evaluate.pooled import METRICS, Pool, add_pooled, add_pooled_contrast, add_unusable
+from silicon.evaluate.wordings import add_ranges
+from silicon.spreadsheet import guard
+from silicon.stats.replicates import seeded_order
+from silicon.survey import Answers
+from silicon.survey.table import matching
+
+WORDING = "wording"  # the axis across which each estimate's range is given
+_BATTERY = re.compile(r"(.+)[A-Z](_W\d+)?", re.IGNORECASE)  # WORRYA_W26, WORRYB_W26 and so on
+
+
+class Settings(Schema):
+    against: list[str] = []  # levels that the others on their axis are set against; by default each axis's first
+    headline: list[tuple[str, str]] = []  # contrasts to open the report with: a level, less another
+    topics: dict[str, list[str]] = {}  # topic -> its items, with * for any letters
+
+
+def perform(settings: Settings, state: State) -> None:
+    if state.dry_run:
+        if state.study and len(state.synthetic) == 1:
+            grids = {each.name: each.about.get("grid") or {"": each.name} for each in state.study.conditions}
+            _contrasts(settings, state, grids)
+        return
+    judging = Judging(state)
+    out, humans, everybody = judging.out, judging.closed, judging.everybody
+    contrasts, topics = _contrasts(settings, state, judging.levels), _topics(settings, state, humans)
+    pools = {each.name: Pool(humans, each.answers) for each in judging.sources}
+    baselines = _baselines(judging, list(pools.values()))
+    once = all(each.drew_once for each in pools.values())
+    for name, pool in baselines.items():
+        add_pooled(out, name, pool.as_one_draw if once else pool, everybody, topics)
+    for name, pool in pools.items():
+        add_pooled(out, name, pool, everybody, topics)
+        add_unusable(out, name, pool, everybody)
+        for baseline, rival in baselines.items():
+            add_pooled_contrast(out, name, pool, baseline, rival, everybody, {"": topics[""]})
+        if len(humans) == 1 and pool.guesses:
+            _add_item_scores(judging, name, pool.guesses[0])
+    for each in contrasts:
+        add_pooled_contrast(
+            out, each["source"], pools[each["source"]], each["versus"], pools[each["versus"]], everybody, topics
+        )
+    families = _add_wordings(judging)
+    _write_people(state, pools)
+    judging.finish(
+        contrasts=contrasts, pooled=[each.item.name for each in humans], topics=list(topics)[1:], wordings=families
+    )
+
+
+def _contrasts(settings: Settings, state: State, levels: Levels) -> list[dict[str, str]]:
+    known = [level for grid in levels.values() for level in grid.values()]
+    named = {"against": settings.against, "headline": [level for pair in settings.headline for level in pair]}
+    for key, level in ((key, level) for key, each in named.items() for level in each if level not in known):
+        raise unknown(f"In {place(state.file, (*state.key, key))}, '{key}' names no level '{level}'", level, known)
+    against = settings.against or list(next(iter(levels.values())).values())
+    found = []
+    for source, versus, axis in neighbours(levels):
+        pair = levels[source][axis], levels[versus][axis]
+        if (headline := pair in settings.headline) or pair[1] in against:
+            rank = against.index(pair[1]) if pair[1] in against else len(against)
+            found.append((rank, {"source": source, "versus": versus, "level": pair[1], "role": "headline" * headline}))
+    return [each for _, each in sorted(found, key=lambda pair: pair[0])]
+
+
+def _topics(settings: Settings, state: State, humans: Sequence[Answers]) -> dict[str, list[int]]:
+    places = {each.item.name: at for at, each in enumerate(humans)}
+    topics = {topic: [places[name] for name in matching(places, each)] for topic, each in settings.topics.items()}
+    for topic in (topic for topic, found in topics.items() if not found or not topic):
+        raise invalid(state.file, (*state.key, "topics", topic), "a topic needs a name and an item that was asked")
+    if not topics:
+        for name, at in places.items():
+            if found := _BATTERY.fullmatch(name):
+                topics.setdefault(found[1], []).append(at)
+        topics = {topic: found for topic, found in topics.items() if len(found) > 2}
+    rest = sorted(set(places.values()).difference(*topics.values()))
+    return {"": list(places.values()), **topics} | ({"other questions": rest} if topics and rest else {})
+
+
+def _baselines(judging: Judging, pools: Sequence[Pool]) -> dict[str, Pool]:
+    """They learn from everybody, and are scored on the answers that some condition gave."""
+    weights, order = judging.replicates.weights, seeded_order(judging.state.survey.ids)
+    attributes = [Attribute(each, weights) for each in judging.given if each.item.kind != "text" and each.valid.any()]
+    fitted: dict[str, dict[str, Answers]] = {}
+    for at, human in enumerate(judging.closed):
+        asked = np.any([pool.guesses[at].answers.valid for pool in pools if at in pool.guesses], axis=0)
+        for name, each in fit_baselines(human, attributes, weights * human.valid, order, False).answers.items():
+            fitted.setdefault(name, {})[human.item.name] = replace(
+                each, reason=np.where(asked, each.reason, "not asked")
+            )
+    return {name: Pool(judging.closed, answers) for name, answers in fitted.items()}
+
+
+def _add_item_scores(judging: Judging, source: str, guess: Guess) -> None:
+    people = judging.everybody.where(guess.human.valid & guess.answers.valid)
+    for add in (add_scores, add_probability_scores):
+        add(judging.out, source, guess, people, {"item": guess.human.item.name, "group": ""})
+
+
+def _add_wordings(judging: Judging) -> dict[str, list[str]]:
+    """Returns the conditions in each family of wordings."""
+    grids = {name: dict(grid) for name, grid in judging.levels.items() if WORDING in grid}
+    wordings = {name: grid.pop(WORDING) for name, grid in grids.items()}
+    families = {name: " / ".join([*grid.values(), "all wordings"]) for name, grid in grids.items()}
+    if families:
+        so_far = pd.concat([*(each.estimates for each in judging.state.results), judging.out.table()])
+        add_ranges(judging.out, so_far, families, wordings)
+    return {family: [name for name in families if families[name] == family] for family in families.values()}
+
+
+def _write_people(state: State, pools: dict[str, Pool]) -> None:
+    """Each person's mean scores, for the user's own models."""
+    tables, ids = [], np.array([guard(each) for each in state.survey.ids])
+    for name, pool in pools.items():
+        counts = (~np.isnan(pool.scores[0])).sum(axis=1)
+        means = dict(zip(METRICS, np.nansum(pool.scores, axis=2) / np.maximum(counts, 1), strict=True))
+        tables.append(pd.DataFrame({"id": ids, "source": guard(name), "answers": counts, **means})[counts > 0])
+    state.out.mkdir(parents=True, exist_ok=True)
+    pd.concat(tables).to_csv(state.out / "people.csv", index=False, float_format="%.6g")

@@ -1,0 +1,98 @@
+"""Scores over many questions at once. A person's answers are summed first, so that they vary as one."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from silicon.evaluate.estimates import SIGNED, Estimates
+from silicon.evaluate.individuals import AS_ONE_DRAW, Guess
+from silicon.stats.replicates import Domain, ratio
+from silicon.survey import ABSENT, Answers, Item
+
+METRICS = ("agreement", "agreement_collapsed", "brier")
+
+
+def same_side(item: Item) -> np.ndarray:
+    """For each two options, whether they are on one side.
+
+    Without declared sides, they are the two halves of the scale and its middle point. Any other option is its own.
+    """
+    halves = {code: str(np.sign(2 * place + 1 - len(item.scale))) for place, code in enumerate(item.scale)}
+    named = {code: side for side, codes in item.sides.items() for code in codes} or halves
+    sides = np.array([named.get(code, f"own {code}") for code in item.options])
+    return sides[:, None] == sides
+
+
+def per_answer(values: np.ndarray, among: Domain) -> tuple[np.ndarray, Domain, str]:
+    """The mean over answers in every replicate, the people that it rests on, and a note that counts the answers.
+
+    `values` has a row per person and a column per question, with NaN where there is no answer.
+    """
+    counts = (~np.isnan(values)).sum(axis=1)
+    people = among.where(counts > 0)
+    means = people.means(np.column_stack([np.nansum(values, axis=1, dtype=float), counts]))
+    return ratio(means[:, 0], means[:, 1]), people, f"{counts[people.rows].sum():,} answers"
+
+
+@dataclass(frozen=True)
+class Pool:
+    """A source's guesses at every question."""
+
+    humans: Sequence[Answers]
+    answers: Mapping[str, Answers]
+    once: bool = False  # as in `Guess`
+
+    @cached_property
+    def guesses(self) -> dict[int, Guess]:
+        found = ((place, each, self.answers.get(each.item.name)) for place, each in enumerate(self.humans))
+        return {place: Guess(human, own, self.once) for place, human, own in found if own}
+
+    @cached_property
+    def scores(self) -> np.ndarray:
+        """By metric, person and question. NaN where the human or the source has no answer."""
+        scores = np.full((len(METRICS), len(self.humans[0].valid), len(self.humans)), np.nan)
+        for place, guess in self.guesses.items():
+            sided = (guess.choice * (guess.human.values @ same_side(guess.human.item))).sum(axis=1)
+            both = guess.human.valid & guess.answers.valid
+            scores[:, :, place] = np.where(both, [guess.hits, sided, guess.errors], np.nan)
+        return scores
+
+    @cached_property
+    def drew_once(self) -> bool:
+        return any(guess.drew_once for guess in self.guesses.values())
+
+    @cached_property
+    def as_one_draw(self) -> "Pool":
+        return self if self.drew_once else Pool(self.humans, self.answers, once=True)
+
+
+def add_pooled(out: Estimates, source: str, pool: Pool, among: Domain, topics: Mapping[str, list[int]]) -> None:
+    """`topics` gives each topic's questions, by their place; the topic "" has them all."""
+    for topic, places in topics.items():
+        for metric, scores in zip(METRICS, pool.scores, strict=True):
+            values, people, note = per_answer(scores[:, places], among)
+            note += f"; {AS_ONE_DRAW}" * pool.once
+            out.add(source, metric, values, people, bounds=(0, 2), proportion=metric != "brier", term=topic, note=note)
+
+
+def add_unusable(out: Estimates, source: str, pool: Pool, among: Domain) -> None:
+    failed = [np.where(each.answers.reason == ABSENT, np.nan, ~each.answers.valid) for each in pool.guesses.values()]
+    if failed:
+        values, people, note = per_answer(np.column_stack(failed), among)
+        out.add(source, "unusable_answers", values, people, proportion=True, note=note)
+
+
+def add_pooled_contrast(
+    out: Estimates, source: str, pool: Pool, versus: str, rival: Pool, among: Domain, topics: Mapping[str, list[int]]
+) -> None:
+    """The source less its rival, on the answers that both have."""
+    fair = "; both scored as one draw" * (pool.drew_once != rival.drew_once)
+    gaps = pool.as_one_draw.scores - rival.as_one_draw.scores if fair else pool.scores - rival.scores
+    for topic, places in topics.items():
+        for metric, gap in zip(METRICS, gaps, strict=True):
+            values, people, note = per_answer(gap[:, places], among)
+            key: dict[str, Any] = {"versus": versus, "term": topic, "note": note + fair}
+            out.add(source, f"{metric}_diff", values, people, bounds=(-2, 2) if metric == "brier" else SIGNED, **key)

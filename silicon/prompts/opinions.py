@@ -1,0 +1,97 @@
+"""Some of a person's own opinions as their backstory, with the rest as questions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from silicon.prompts.backstory import Narrator
+from silicon.prompts.chance import seeded
+from silicon.prompts.style import Style
+from silicon.survey import Answers, Item
+
+
+@dataclass
+class Split:
+    """Each person's answers, dealt at random into known opinions and test questions. Every condition shares it."""
+
+    answers: Sequence[Answers]
+    ids: np.ndarray
+    seed: int
+    share: float  # of a person's answers that are known
+    most_known: int
+    most_tests: int | None
+    similarity: np.ndarray  # how alike each two questions are
+    _dealt: dict[int, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict)
+
+    @cached_property
+    def places(self) -> dict[str, int]:
+        return {each.item.name: place for place, each in enumerate(self.answers)}
+
+    @cached_property
+    def codes(self) -> list[np.ndarray]:
+        return [each.codes() for each in self.answers]
+
+    def is_test(self, row: int, item: Item) -> bool:
+        return bool(self._deal(row)[1][self.places[item.name]])
+
+    def known(self, row: int, item: Item, nearest: int | None) -> list[int]:
+        """The places of the known opinions, or of those most like the item, in the questionnaire's order."""
+        known = [place for place in self._deal(row)[0].tolist() if not self.answers[place].item.reveals(item)]
+        if nearest is not None and nearest < len(known):
+            alike = self.similarity[self.places[item.name]]
+            known = sorted(known, key=lambda place: -alike[place])[:nearest]
+        return sorted(known)
+
+    def _deal(self, row: int) -> tuple[np.ndarray, np.ndarray]:
+        if row not in self._dealt:
+            answered = [name for name, place in self.places.items() if self.codes[place][row]]
+            answered.sort(key=lambda name: seeded(self.seed, self.ids[row], name, "split"))
+            places = np.array([self.places[name] for name in answered], int)
+            count = min(max(round(self.share * len(places)), 1), self.most_known)
+            tests = np.zeros(len(self.answers), bool)
+            tests[places[count:][: self.most_tests]] = True
+            self._dealt[row] = places[:count], tests
+        return self._dealt[row]
+
+
+@dataclass
+class Opinions:
+    """A backstory, then the person's known opinions. Only their test questions are asked."""
+
+    backstory: Narrator
+    style: Style
+    split: Split
+    nearest: int | None  # how many opinions to tell; None for all
+    _lines: dict[tuple[int, str], str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.introduction = self.style.introduction
+
+    def told(self, row: int, item: Item) -> list[tuple[int, str]]:
+        """The place and the answer's code of each opinion in this prompt."""
+        places = [] if self.nearest == 0 else self.split.known(row, item, self.nearest)
+        return [(place, self.split.codes[place][row]) for place in places]
+
+    def labels(self, row: int, item: Item) -> set[str]:
+        """The words of those answers."""
+        return {self.split.answers[place].item.options[code] for place, code in self.told(row, item)}
+
+    def tell(self, row: int, item: Item) -> str | None:
+        if not self.split.is_test(row, item):
+            return None
+        told = self.told(row, item)
+        for place, code in told:
+            if (place, code) not in self._lines:
+                self._lines[place, code] = self.style.line(self.split.answers[place].item, code)
+        return self.style.join([self.backstory.tell(row, item), *(self._lines[each] for each in told)])
+
+    def describe(self) -> dict[str, Any]:
+        split, described = self.split, self.backstory.describe() | {"backstory": self.style.name}
+        if self.nearest == 0:
+            return described
+        known = f"a random {split.share:.0%} of their own answers (at most {split.most_known})"
+        also = known if self.nearest is None else f"the {self.nearest} most like the question among {known}"
+        return described | {"opinions": self.nearest or "all", "also_told": also}

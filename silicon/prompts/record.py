@@ -1,0 +1,96 @@
+"""A panel member's earlier record as the backstory for a later wave: their own, a donor's, or none."""
+
+import os
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from silicon.errors import InputError, preview
+from silicon.prompts.backstory import Backstory
+from silicon.prompts.chance import seeded
+from silicon.survey import Answers, Item, Survey
+
+Whose = Literal["own", "other", "empty"]
+
+
+def earlier(survey: Survey, item: Item) -> Answers:
+    """The same question in the wave before."""
+    if (item.wave or 0) < 2:
+        raise InputError(f"{item.name} has no earlier wave; name an item from a panel's later wave, such as happy_2.")
+    return survey[f"{item.base}_{(item.wave or 0) - 1}"]
+
+
+class Record:
+    """Nothing from the wave being asked is told, except the `event`. Nobody is asked who has no earlier answer.
+
+    A donor gave the same earlier answer to the item, and went from and to the same answers on the event.
+    """
+
+    def __init__(
+        self,
+        survey: Survey,
+        items: Sequence[Item],
+        template: str | os.PathLike[str] | None,
+        given: Sequence[str],
+        whose: Whose,
+        event: str | None = None,
+        seed: int = 0,
+    ) -> None:
+        self.whose, self._ids, self._seed = whose, survey.ids, seed
+        before = {item.name: earlier(survey, item) for item in items}
+        self._wave = items[0].wave or 0
+        if any(item.wave != self._wave for item in items):
+            raise InputError("A record predicts one wave at a time; ask items from a single wave.")
+        self._event = survey[event] if event else None
+        if self._event and self._event.item.wave != self._wave:
+            raise InputError(f"The event {self._event.item.name} must be from wave {self._wave}, like the items asked.")
+        change = [earlier(survey, self._event.item), self._event] if self._event else []
+        told = [each.item for each in [*survey.answers(given), *change[:1], *before.values()]]
+        waves = tuple(f"_{wave}" for wave in range(1, self._wave))
+        if late := [item.name for item in told if not all(column.endswith(waves) for column in item.columns)]:
+            raise InputError(f"A record holds only answers from before wave {self._wave}; leave out {preview(late)}.")
+        self._record = Backstory(survey, template, [item.name for item in told])
+        self._one_wave = len({item.wave for item in told}) == 1
+        self.style, self.introduction = self._record.style, self._record.introduction
+        self._change = [each.codes() for each in change]
+        self._before = {name: each.codes() for name, each in before.items()}
+        self._pools: dict[str, dict[tuple[str, ...], list[int]]] = {}
+
+    def tell(self, row: int, item: Item) -> str | None:
+        if not self._before[item.name][row]:
+            return None
+        if self.whose == "empty":
+            return ""
+        if (owner := row if self.whose == "own" else self.donor(row, item)) is None:
+            return None
+        lines = [f"Survey wave {self._wave - 1}:"] * self._one_wave
+        lines += [self._record.tell(owner, item), f"Survey wave {self._wave}:"]
+        if self._event and self._tells_event(item):
+            lines.append(self.style.line(self._event.item, self._change[1][row]))
+        return "\n".join(filter(None, lines))
+
+    def donor(self, row: int, item: Item) -> int | None:
+        """Somebody else who matches, at random. None if there is nobody."""
+        if item.name not in self._pools:
+            self._pools[item.name] = {}
+            for each in self._ids.argsort().tolist():  # so that the order of the file's rows does not matter
+                self._pools[item.name].setdefault(self._match(each, item), []).append(each)
+        if len(pool := self._pools[item.name][self._match(row, item)]) < 2:
+            return None
+        chosen = pool[seeded(self._seed, self._ids[row], item.name, "donor") % (len(pool) - 1)]
+        return pool[-1] if chosen == row else chosen
+
+    def describe(self) -> dict[str, Any]:
+        described = self._record.describe() | {"record": self.whose}
+        if self.whose == "empty":
+            return described | {"given": []}
+        event = self._event and self._event.item.name
+        matched = f"the same earlier answer{f' and the same change in {event}' if event else ''}"
+        if self.whose == "other":
+            return described | {"event": event, "donor": f"another respondent with {matched}"}
+        return described | {"event": event, "also_told": event and f"their later answer on {event}"}
+
+    def _tells_event(self, item: Item) -> bool:
+        return self._event is not None and not self._event.item.reveals(item)
+
+    def _match(self, row: int, item: Item) -> tuple[str, ...]:
+        return tuple(codes[row] for codes in [self._before[item.name], *self._change * self._tells_event(item)])

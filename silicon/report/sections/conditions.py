@@ -1,0 +1,134 @@
+"""Which condition predicts people best, over all the questions."""
+
+from typing import Any
+
+from silicon.report import words
+from silicon.report.blocks import Cell, Section, Table, cell, interval, shown
+from silicon.report.panels import Panel, side_by_side
+from silicon.report.result import Result
+from silicon.report.words import BASELINES, defined, title
+
+ORDER = 3
+MOST_OPENING = 12  # conditions on the first screen
+
+
+def build(result: Result) -> Section | None:
+    if "contrasts" not in result.about:
+        return None
+    sources = [name for name in result.about["sources"] if pooled(result, "brier", name)]
+    items = result.about["pooled"]
+    about = title(result, items[0]) if len(items) == 1 else f"{len(items)} questions"
+    lead = (
+        f"Each person's own answers on {about}. Right: the most probable option is theirs. The Brier score judges the "
+        "probabilities, and lower is better. The baselines learn from other people's answers, which the model never "
+        "sees. Contrasts are paired: they use the answers that both conditions gave."
+    )
+    if len(items) > 1:
+        lead += (
+            " Same side merges a scale's options into its sides. The Brier score runs to 1 for two options and to 2 "
+            "for more. The intervals allow for one person giving many answers. people.csv has each person's scores."
+        )
+    lines = [*sources, *(name for name in BASELINES if pooled(result, "brier", name))]
+    labels = [BASELINES.get(name, name) for name in lines]
+    panels = [
+        Panel(measure, {"": [pooled(result, metric, name) for name in lines]}, metric != "brier")
+        for metric, measure in {"agreement": "Right (%)", "brier": "Brier score (lower is better)"}.items()
+    ]
+    blocks: list[Any] = [lead, _scores(result, lines)]
+    blocks += [Section("The scores as a figure", [side_by_side("conditions", "", labels, *panels)], folded=True)]
+    blocks += words.long_table("Paired contrasts", _contrasts(result), 0)
+    blocks += _topics(result, lines)
+    return Section("Conditions", blocks, _findings(result, sources), opening=len(sources) <= MOST_OPENING)
+
+
+def pooled(result: Result, metric: str, source: str, versus: str = "", term: str = "") -> Any:
+    return result.row(metric, "", source=source, versus=versus, term=term)
+
+
+def tone(gap: Any, better: int = -1) -> str:
+    """For a difference that is clear of zero, whether it has the `better` sign."""
+    return "" if not words.clear_of(gap, 0) else "close" if gap.estimate * better > 0 else "off"
+
+
+def _findings(result: Result, sources: list[str]) -> list[str]:
+    scores = defined(pooled(result, "brier", name) for name in sources)
+    if not scores:
+        return []
+    best = min(scores, key=lambda row: row.estimate)
+    found = [_contrast(result, each["source"], each["versus"]) for each in result.about["contrasts"] if each["role"]]
+    right = pooled(result, "agreement", best.source)
+    who = (
+        f"Of {len(sources)} conditions, “{best.source}” has the best Brier score, "
+        if len(sources) > 1
+        else "The Brier score is "
+    )
+    text = (
+        f"{who}{interval(best, '.3f')}, and is right for {interval(right, '.0%')} of the answers of {best.n:,} people."
+    )
+    for name in ("baseline:single", "baseline:marginal"):
+        for gap in defined([pooled(result, "brier_diff", best.source, name)]):
+            how = {"": "does about as well", "close": "does worse", "off": "does better"}[tone(gap)]
+            rival = "The best single attribute" if name == "baseline:single" else "Knowing only the overall shares"
+            return [
+                *filter(None, found[:4]),
+                f"{text} {rival} {how}, with {shown(best.estimate - gap.estimate, '.3f')}.",
+            ]
+    return [*filter(None, found[:4]), text]
+
+
+def _contrast(result: Result, source: str, versus: str) -> str:
+    rows = defined(pooled(result, metric, source, versus) for metric in ("brier_diff", "agreement_diff"))
+    if len(rows) < 2:
+        return ""
+    how = {"": "not clearly better or worse than", "close": "better than", "off": "worse than"}[tone(rows[0])]
+    return (
+        f"“{source}” predicts {how} “{versus}”: the Brier score differs by {interval(rows[0], '+.3f')}, where below "
+        f"zero is better, and the share right by {interval(rows[1], 'points')} points."
+    )
+
+
+def _scores(result: Result, lines: list[str]) -> Table:
+    items, rows = result.about["pooled"], []
+    sided = any(
+        pooled(result, "agreement", n).estimate != pooled(result, "agreement_collapsed", n).estimate for n in lines
+    )
+    for name in lines:
+        brier = pooled(result, "brier", name)
+        scores = [cell(pooled(result, "agreement", name), ".0%")]
+        scores += [cell(pooled(result, "agreement_collapsed", name) if sided else None, ".0%"), cell(brier, ".3f")]
+        scores += [
+            cell(result.row(m, items[0], source=name) if len(items) == 1 else None) for m in ("tetrachoric", "auc")
+        ]
+        failed = pooled(result, "unusable_answers", name)
+        counts = [shown(failed.estimate, ".0%") if failed and failed.estimate > 0 else "", f"{brier.n:,}"]
+        rows.append([Cell(BASELINES[name], "muted") if name in BASELINES else name, *scores, *counts])
+    header = ["Condition", "Right", "Same side", "Brier", "Tetrachoric r", "AUC", "Unusable", "People"]
+    return words.long_table("", Table(header, rows, name="conditions"), len(rows))[0]
+
+
+def _contrasts(result: Result) -> Table:
+    rows = []
+    for each in result.about["contrasts"]:
+        right, side, brier = (
+            pooled(result, f"{m}_diff", each["source"], each["versus"])
+            for m in ("agreement", "agreement_collapsed", "brier")
+        )
+        cells = [cell(row, "points", tone(row, 1)) for row in (right, side)]
+        rows.append([each["source"], each["versus"], *cells, cell(brier, "+.3f", tone(brier)), f"{brier.n:,}"])
+    header = ["Condition", "Less", "Right (points)", "Same side (points)", "Brier", "People"]
+    return Table(header, rows, "No interval is widened for the number of contrasts.", 2, "contrasts")
+
+
+def _topics(result: Result, lines: list[str]) -> list[Section]:
+    rows = []
+    for topic in result.about["topics"]:
+        for name in lines:
+            versus = next((each["versus"] for each in result.about["contrasts"] if each["source"] == name), None)
+            gap = versus and pooled(result, "agreement_diff", name, versus, topic)
+            right, side, brier = (
+                pooled(result, m, name, term=topic) for m in ("agreement", "agreement_collapsed", "brier")
+            )
+            cells = [cell(right, ".0%"), cell(side, ".0%"), cell(brier, ".3f"), cell(gap, "points", tone(gap, 1))]
+            rows.append([topic, BASELINES.get(name, name), versus or "", *cells, f"{brier.n:,}"])
+    header = ["Topic", "Condition", "Set against", "Right", "Same side", "Brier", "Gain in right (points)", "People"]
+    return words.long_table("By topic", Table(header, rows, text_columns=3, name="topics"), 0)

@@ -1,0 +1,51 @@
+"""Whether drawn answers collapse onto one option as the temperature falls."""
+
+from statistics import fmean
+from typing import Any
+
+from silicon.report.blocks import Cell, Section, Table, shown
+from silicon.report.panels import Panel, side_by_side
+from silicon.report.result import Result
+from silicon.report.words import MOST_DRAWN, compared, defined, title, validated
+
+ORDER = 2
+
+
+def build(result: Result) -> Section | None:
+    described = {name: result.about["sources"][name] for name in compared(result)}
+    heat = {name: each.get("temperature") for name, each in described.items() if each.get("method") == "sample"}
+    if len(set(heat.values())) < 2:
+        return None
+    sources = sorted(heat, key=heat.__getitem__)
+    items = [item for item in validated(result) if all(_commonest(result, item, name) for name in sources)]
+    if not items:
+        return None
+    tops = {name: [_commonest(result, item, name) for item in items] for name in [*sources, "human"]}
+    labels = [title(result, item) for item in items]
+    rows = [
+        [
+            label,
+            *(
+                Cell(shown(row.estimate, ".0%"), detail=result.label(row.item, row.option)) if row else ""
+                for row in line
+            ),
+        ]
+        for label, *line in zip(labels, *tops.values(), strict=True)
+    ]
+    series = {name: tops[name] for name in ["human", *sources[:MOST_DRAWN]]}
+    figure = side_by_side("temperature", "", labels, Panel("Give the source's commonest answer (%)", series, True))
+    means = {name: fmean(row.estimate for row in found if row) for name, found in tops.items() if any(found)}
+    cold, warm = sources[0], sources[-1]
+    finding = (
+        f"At temperature {heat[cold]:g}, {means[cold]:.0%} of the synthetic respondents give an item's commonest "
+        f"answer, on average over {len(items)}. At {heat[warm]:g}, {means[warm]:.0%} do"
+        + (f", and among the humans {means['human']:.0%}." if "human" in means else ".")
+    )
+    table = Table(
+        ["Item", *sources, "Humans"], rows, "Each source's commonest answer, and its share.", name="temperature"
+    )
+    return Section("Temperature", [figure, table], [finding], opening=True)
+
+
+def _commonest(result: Result, item: str, source: str) -> Any:
+    return max(defined(result.rows("share", item, source=source, group="")), key=lambda row: row.estimate, default=None)
