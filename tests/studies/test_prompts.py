@@ -129,7 +129,7 @@ def test_the_split_keeps_known_opinions_and_test_questions_apart(run, questions,
 
 
 def test_the_nearest_opinion_is_the_one_most_like_the_question(run):
-    names = [f"{topic}_{letter}" for topic in ("guns", "taxes") for letter in "abcde"]
+    names = [f"{topic}_{topic}{letter}" for topic in ("guns", "taxes") for letter in "abcde"]
     people = opinions(20, 10).rename(columns={f"q{number}": name for number, name in enumerate(names)})
     study = f'[simulate]\nask = {names}\nbackstory = "record"\ngiven = []\nsplit.share = 0.6\nopinions = 1'
     prompts = run(study, people, dry_run=True)
