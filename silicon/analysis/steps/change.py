@@ -1,6 +1,6 @@
 """Judge predictions of a panel's later wave against what each person said before."""
 
-from silicon.analysis.judging import Judging
+from silicon.analysis.lineup import Lineup
 from silicon.analysis.state import State
 from silicon.definitions import Schema
 from silicon.evaluate.change import add_change
@@ -15,10 +15,10 @@ class Settings(Schema):
 def perform(settings: Settings, state: State) -> None:
     if state.dry_run:
         return
-    judging, order = Judging(state), seeded_order(state.survey.ids)
-    for human in judging.closed:
+    lineup, order = Lineup(state), seeded_order(state.survey.ids)
+    for human in lineup.closed:
         sources = {
-            each.name: each.answers[name] for each in judging.sources if (name := human.item.name) in each.answers
+            each.name: each.answers[name] for each in lineup.sources if (name := human.item.name) in each.answers
         }
-        add_change(judging.out, human, earlier(state.survey, human.item), sources, judging.everybody, order)
-    judging.finish()
+        add_change(lineup.out, human, earlier(state.survey, human.item), sources, lineup.everybody, order)
+    lineup.finish()

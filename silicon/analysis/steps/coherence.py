@@ -1,6 +1,6 @@
 """Measure how closely each source's own answers go together."""
 
-from silicon.analysis.judging import Judging
+from silicon.analysis.lineup import Lineup
 from silicon.analysis.state import State
 from silicon.definitions import Schema
 from silicon.evaluate.coherence import add_coherence
@@ -12,8 +12,6 @@ class Settings(Schema):
 
 def perform(settings: Settings, state: State) -> None:
     if not state.dry_run:
-        judging = Judging(state)
-        add_coherence(
-            judging.out, judging.closed, {each.name: each.answers for each in judging.sources}, judging.everybody
-        )
-        judging.finish()
+        lineup = Lineup(state)
+        add_coherence(lineup.out, lineup.closed, {each.name: each.answers for each in lineup.sources}, lineup.everybody)
+        lineup.finish()

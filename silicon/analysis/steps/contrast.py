@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from silicon.analysis.judging import Judging, Levels, neighbours
+from silicon.analysis.lineup import Levels, Lineup, neighbours
 from silicon.analysis.state import State
 from silicon.definitions import Schema, invalid, place
 from silicon.errors import unknown
@@ -36,11 +36,11 @@ def perform(settings: Settings, state: State) -> None:
             grids = {each.name: each.about.get("grid") or {"": each.name} for each in state.study.conditions}
             _contrasts(settings, state, grids)
         return
-    judging = Judging(state)
-    out, humans, everybody = judging.out, judging.closed, judging.everybody
-    contrasts, topics = _contrasts(settings, state, judging.levels), _topics(settings, state, humans)
-    pools = {each.name: Pool(humans, each.answers) for each in judging.sources}
-    baselines = _baselines(judging, list(pools.values()))
+    lineup = Lineup(state)
+    out, humans, everybody = lineup.out, lineup.closed, lineup.everybody
+    contrasts, topics = _contrasts(settings, state, lineup.levels), _topics(settings, state, humans)
+    pools = {each.name: Pool(humans, each.answers) for each in lineup.sources}
+    baselines = _baselines(lineup, list(pools.values()))
     once = all(each.drew_once for each in pools.values())
     for name, pool in baselines.items():
         add_pooled(out, name, pool.as_one_draw if once else pool, everybody, topics)
@@ -50,14 +50,14 @@ def perform(settings: Settings, state: State) -> None:
         for baseline, rival in baselines.items():
             add_pooled_contrast(out, name, pool, baseline, rival, everybody, {"": topics[""]})
         if len(humans) == 1 and pool.guesses:
-            _add_item_scores(judging, name, pool.guesses[0])
+            _add_item_scores(lineup, name, pool.guesses[0])
     for each in contrasts:
         add_pooled_contrast(
             out, each["source"], pools[each["source"]], each["versus"], pools[each["versus"]], everybody, topics
         )
-    families = _add_wordings(judging)
+    families = _add_wordings(lineup)
     _write_people(state, pools)
-    judging.finish(
+    lineup.finish(
         contrasts=contrasts, pooled=[each.item.name for each in humans], topics=list(topics)[1:], wordings=families
     )
 
@@ -91,34 +91,34 @@ def _topics(settings: Settings, state: State, humans: Sequence[Answers]) -> dict
     return {"": list(places.values()), **topics} | ({"other questions": rest} if topics and rest else {})
 
 
-def _baselines(judging: Judging, pools: Sequence[Pool]) -> dict[str, Pool]:
+def _baselines(lineup: Lineup, pools: Sequence[Pool]) -> dict[str, Pool]:
     """They learn from everybody, and are scored on the answers that some condition gave."""
-    weights, order = judging.replicates.weights, seeded_order(judging.state.survey.ids)
-    attributes = [Attribute(each, weights) for each in judging.given if each.item.kind != "text" and each.valid.any()]
+    weights, order = lineup.replicates.weights, seeded_order(lineup.state.survey.ids)
+    attributes = [Attribute(each, weights) for each in lineup.given if each.item.kind != "text" and each.valid.any()]
     fitted: dict[str, dict[str, Answers]] = {}
-    for at, human in enumerate(judging.closed):
+    for at, human in enumerate(lineup.closed):
         asked = np.any([pool.guesses[at].answers.valid for pool in pools if at in pool.guesses], axis=0)
         for name, each in fit_baselines(human, attributes, weights * human.valid, order, False).answers.items():
             fitted.setdefault(name, {})[human.item.name] = replace(
                 each, reason=np.where(asked, each.reason, "not asked")
             )
-    return {name: Pool(judging.closed, answers) for name, answers in fitted.items()}
+    return {name: Pool(lineup.closed, answers) for name, answers in fitted.items()}
 
 
-def _add_item_scores(judging: Judging, source: str, guess: Guess) -> None:
-    people = judging.everybody.where(guess.human.valid & guess.answers.valid)
+def _add_item_scores(lineup: Lineup, source: str, guess: Guess) -> None:
+    people = lineup.everybody.where(guess.human.valid & guess.answers.valid)
     for add in (add_scores, add_probability_scores):
-        add(judging.out, source, guess, people, {"item": guess.human.item.name, "group": ""})
+        add(lineup.out, source, guess, people, {"item": guess.human.item.name, "group": ""})
 
 
-def _add_wordings(judging: Judging) -> dict[str, list[str]]:
+def _add_wordings(lineup: Lineup) -> dict[str, list[str]]:
     """Returns the conditions in each family of wordings."""
-    grids = {name: dict(grid) for name, grid in judging.levels.items() if WORDING in grid}
+    grids = {name: dict(grid) for name, grid in lineup.levels.items() if WORDING in grid}
     wordings = {name: grid.pop(WORDING) for name, grid in grids.items()}
     families = {name: " / ".join([*grid.values(), "all wordings"]) for name, grid in grids.items()}
     if families:
-        so_far = pd.concat([*(each.estimates for each in judging.state.results), judging.out.table()])
-        add_ranges(judging.out, so_far, families, wordings)
+        so_far = pd.concat([*(each.estimates for each in lineup.state.results), lineup.out.table()])
+        add_ranges(lineup.out, so_far, families, wordings)
     return {family: [name for name in families if families[name] == family] for family in families.values()}
 
 

@@ -1,6 +1,6 @@
 """Check whether the model's wrong answers copy labels from the opinions that it was told."""
 
-from silicon.analysis.judging import Judging, study_of
+from silicon.analysis.lineup import Lineup, study_of
 from silicon.analysis.state import State
 from silicon.definitions import Schema, invalid
 from silicon.evaluate.copying import add_copying
@@ -23,14 +23,14 @@ def perform(settings: Settings, state: State) -> None:
         raise invalid(state.file, state.key, "it needs a condition with `opinions`")
     if state.dry_run:
         return
-    judging = Judging(state)
-    sources = dict(zip((each.name for each in conditions), judging.sources[-len(conditions) :], strict=True))
+    lineup = Lineup(state)
+    sources = dict(zip((each.name for each in conditions), lineup.sources[-len(conditions) :], strict=True))
     for condition in (each for each in conditions if each.name in told):
         source = sources[condition.name]
         # The control is the same model without opinions, and if there is one, with the same attributes.
         blind = [sources[each.name] for each in conditions if each.name not in told and each.model is condition.model]
         twin = max(blind, key=lambda each: each.condition["given"] == source.condition["given"], default=None)
-        control = (twin.name, Pool(judging.closed, twin.answers)) if twin else None
-        pool = Pool(judging.closed, source.answers)
-        add_copying(judging.out, source.name, pool, told[condition.name].labels, judging.everybody, control)
-    judging.finish()
+        control = (twin.name, Pool(lineup.closed, twin.answers)) if twin else None
+        pool = Pool(lineup.closed, source.answers)
+        add_copying(lineup.out, source.name, pool, told[condition.name].labels, lineup.everybody, control)
+    lineup.finish()

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from silicon.analysis.judging import Judging, neighbours, study_of
+from silicon.analysis.lineup import Lineup, neighbours, study_of
 from silicon.analysis.state import State
 from silicon.definitions import Schema, invalid
 from silicon.evaluate.effects import add_effect
@@ -18,14 +18,14 @@ def perform(settings: Settings, state: State) -> None:
         raise invalid(state.file, state.key, f"it needs a [simulate.grid.{settings.axis}] with two or more arms")
     if state.dry_run:
         return
-    judging = Judging(state)
-    answers = {each.name: each.answers for each in judging.sources}
+    lineup = Lineup(state)
+    answers = {each.name: each.answers for each in lineup.sources}
     for source, versus, treated, control in trials:
-        human = judging.humans[treated], judging.humans[control]
+        human = lineup.humans[treated], lineup.humans[control]
         split = treated != control and all(each.valid.any() for each in human)
         synthetic = answers[source][treated], answers[versus][control]
-        add_effect(judging.out, source, versus, synthetic, human if split else None, judging.everybody)
-    judging.finish(
+        add_effect(lineup.out, source, versus, synthetic, human if split else None, lineup.everybody)
+    lineup.finish(
         assigned=not all(each.only[item.name].all() for each in study_of(state).conditions for item in each.items)
     )
 

@@ -1,6 +1,6 @@
 """Judge the model on each group's commonest answer, in place of each person's own."""
 
-from silicon.analysis.judging import Judging
+from silicon.analysis.lineup import Lineup
 from silicon.analysis.state import State
 from silicon.definitions import Schema
 from silicon.evaluate.comparison import subgroups
@@ -16,10 +16,10 @@ def perform(settings: Settings, state: State) -> None:
     by = state.survey[settings.by]
     if state.dry_run:
         return
-    judging = Judging(state, [by])
-    humans, groups = [each for each in judging.closed if not by.item.reveals(each.item)], subgroups([by])
+    lineup = Lineup(state, [by])
+    humans, groups = [each for each in lineup.closed if not by.item.reveals(each.item)], subgroups([by])
     # A condition that knows more about a person than their group is not speaking for the group.
-    plain = [each for each in judging.sources if set(each.condition.get("given", [])) <= {by.item.name}]
-    for source in [each for each in plain if "opinions" not in each.condition] or judging.sources if humans else []:
-        add_majorities(judging.out, source.name, Pool(humans, source.answers), groups, judging.replicates.weights)
-    judging.finish(majority_by=by.item.name)
+    plain = [each for each in lineup.sources if set(each.condition.get("given", [])) <= {by.item.name}]
+    for source in [each for each in plain if "opinions" not in each.condition] or lineup.sources if humans else []:
+        add_majorities(lineup.out, source.name, Pool(humans, source.answers), groups, lineup.replicates.weights)
+    lineup.finish(majority_by=by.item.name)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 Levels = Mapping[str, Mapping[str, str]]  # condition -> axis -> level
 
 
-class Judging:
+class Lineup:
     """The answers so far beside the humans', under one design. `also` are the step's own variables."""
 
     def __init__(self, state: State, also: Sequence[Answers] = ()) -> None:
