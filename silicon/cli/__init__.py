@@ -2,6 +2,7 @@
 
 import argparse
 import errno
+import io
 import pkgutil
 import sys
 from collections.abc import Sequence
@@ -14,6 +15,8 @@ from silicon.errors import InputError, RunError
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Exit status: 0 done; 1 failed, or calls are still missing; 2 bad arguments or input."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # a pipe on Windows would otherwise choke on a minus sign
     parser = argparse.ArgumentParser(
         prog="silicon", description="Have a language model answer as a survey's respondents, and judge it against them."
     )

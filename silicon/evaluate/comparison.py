@@ -13,7 +13,7 @@ from silicon.errors import InputError, preview
 from silicon.evaluate.associations import Columns, add_across, add_within
 from silicon.evaluate.baselines import Attribute, Baselines, fit_baselines
 from silicon.evaluate.caricature import add_group_spread, add_order_effect
-from silicon.evaluate.estimates import SIGNED, Estimate, Estimates
+from silicon.evaluate.estimates import SIGNED, Estimates
 from silicon.evaluate.individuals import Guess, add_agreement, add_contrast, add_probability_scores, add_scores
 from silicon.evaluate.marginals import Gaps, Marginal, add_gaps, add_histogram, add_marginal, add_shares_without
 from silicon.evaluate.regression import Formula, add_regression
@@ -164,7 +164,8 @@ class Comparison:
             # In groups made from the answer itself the humans all agree, and even a perfect model is far off.
             variables = [each.item.name for each in self.by if not each.item.reveals(human.item)]
             fair = {group: each for group, each in gaps.items() if group.partition("=")[0] in ["", *variables]}
-            self._judge(source, name).marginals(fair)
+            asked = self.cases.where(each.reason != ABSENT)
+            self._judge(source, name).marginals(fair, asked.means(1.0 * (each.reason == "unmatched"))[0])
             self._add_shape(source, pairs[""][1], edges)
             for variable in variables:
                 within = [pair for group, pair in pairs.items() if group.startswith(f"{variable}=")]
@@ -205,11 +206,8 @@ class Comparison:
                     add_agreement(out, source, guess, domain, key)
                 if named and categorical:
                     add_probability_scores(out, source, guess, domain, key)
-                gaps = {
-                    each: add_contrast(out, source, guess, each, rival, domain, key) for each, rival in shown.items()
-                }
-                if not group:
-                    self._judge_individuals(source, name, yardstick, gaps.get(yardstick))
+                for each, rival in shown.items():
+                    add_contrast(out, source, guess, each, rival, domain, key)
             domain = members.where(np.all(valid, axis=0))
             for source, rival in shown.items():
                 add_scores(out, source, rival if False in once else rival.as_one_draw, domain, key)
@@ -219,17 +217,24 @@ class Comparison:
                     add_probability_scores(out, source, rival, domain, key)
             if baselines.best and group in levels:
                 self._add_predictability(rivals[yardstick], domain, key | {"item2": baselines.best.answers.item.name})
+        for source, guess in guesses.items():
+            self._judge_individuals(source, guess, baselines, weights)
         self._add_source_contrasts(guesses)
         return baselines
 
-    def _judge_individuals(self, source: str, name: str, versus: str, gap: Estimate | None) -> None:
-        judge = self._judge(source, name)
-        if not judge.item.categorical:
-            judge.skip("individuals", "a number has no Brier score")
-        elif gap is None:
-            judge.skip("individuals", "too few respondents for a baseline")
-        else:
-            judge.individuals(gap, versus)
+    def _judge_individuals(self, source: str, guess: Guess, baselines: Baselines, weights: np.ndarray) -> None:
+        """Against the best of the attributes that this source was told, whatever is compared beside it."""
+        human, judge = guess.human, self._judge(source, guess.human.item.name)
+        if not human.item.categorical:
+            return judge.skip("individuals", "a number has no Brier score")
+        if self.told is not None and baselines.best and baselines.best.answers.item.name not in self.told[source]:
+            own = [each for each in self.attributes if each.answers.item.name in self.told[source]]
+            baselines = fit_baselines(human, own, weights, self._order, regression=False)
+        versus = "baseline:single" if baselines.best else "baseline:marginal"
+        if versus not in baselines.answers:
+            return judge.skip("individuals", "too few respondents for a baseline")
+        rival, domain = Guess(human, baselines.answers[versus]), self.cases.where(human.valid & guess.answers.valid)
+        return judge.individuals(add_contrast(Estimates(), source, guess, versus, rival, domain, {}), versus)
 
     def _add_predictability(self, single: Guess, domain: Domain, key: dict[str, Any]) -> None:
         """The share of a group that gives its commonest answer, or for a number the share of variance it removes."""

@@ -52,9 +52,14 @@ class Judge:
     margins: Margins
     source: str
     item: Item
+    doubt: str = ""  # a reason why nothing can be called close
 
-    def marginals(self, gaps: dict[str, Gaps]) -> None:
+    def marginals(self, gaps: dict[str, Gaps], unmatched: float) -> None:
         """Levels, spread and subgroups, from the gaps in each group. The group "" is everybody."""
+        if unmatched > self.margins.levels and not self.doubt:
+            # The values that matched nothing may be real answers, such as a third candidate, and were left out.
+            doubt = f"{unmatched:.0%} of the synthetic answers match no option"
+            return replace(self, doubt=doubt).marginals(gaps, unmatched)
         margin = self.margins.levels if self.item.categorical else self.margins.means
         if (unit := gaps[""].human_sd) is not None:
             gaps = {group: replace(each, values=ratio(each.values, unit[:, None])) for group, each in gaps.items()}
@@ -111,6 +116,8 @@ class Judge:
         if np.isnan(found.estimate):
             return self.skip(criterion, "the statistic is undefined", found.n)
         inside, outside = least <= found.low and found.high <= most, found.low > most or found.high < least
+        if inside and self.doubt:
+            return self.skip(criterion, self.doubt, found.n)
         word = "close" if inside else "off" if outside else "unclear"
         columns = {"std_error": found.std_error, "conf_low": found.low, "conf_high": found.high}
         where = {"item": self.item.name, "term": criterion, "note": word, **key}

@@ -66,12 +66,13 @@ def from_column(column: Column, definition: ItemDefinition, stated: dict[str, st
     # The definition has the last word: what it lists as an answer is one.
     listed = {*([] if definition.recodes else definition.options), *(c for cs in definition.merge.values() for c in cs)}
     reasons = {each: why for each, why in missing_reasons(column, stated).items() if each not in listed}
+    known = {*labels, *column.declared_missing, *stated, *definition.missing}
+    guessed = {each: value for each in reasons if each not in known and (value := number(each)) is not None}
     if definition.limits:
         low, high = definition.limits
-        guessed = [each for each in reasons if each not in labels and each not in column.declared_missing]
-        for each in guessed:
-            if (value := number(each)) is not None and low <= value <= high and each not in stated:
-                del reasons[each]
+        reasons = {each: why for each, why in reasons.items() if not low <= guessed.get(each, np.inf) <= high}
+    elif not definition.options:
+        _check_negatives(column, sorted(value for value in guessed.values() if value < 0))
     reasons |= definition.missing
     named = {each: label for each, label in labels.items() if each not in reasons and label != each}
     codes = sorted({*column.codes.categories, *named, *column.levels} - set(reasons), key=code_order)
@@ -107,6 +108,15 @@ def from_column(column: Column, definition: ItemDefinition, stated: dict[str, st
     return Variable(item, column.codes, reasons, labels)
 
 
+def _check_negatives(column: Column, negatives: list[float]) -> None:
+    """Unlabelled numbers that run without a gap through zero may be a change score as well as missing codes."""
+    if len(negatives) > 1 and negatives == list(range(-len(negatives), 0)) and "0" in column.codes.categories:
+        raise InputError(
+            f"{column.name} holds {code(negatives[0])} to -1, which may be answers or codes for missing ones; "
+            "give it `limits` in an instrument, from its lowest real answer to its highest."
+        )
+
+
 def described(item: Item, definition: ItemDefinition) -> Item:
     """The item with all that the definition says about it."""
     given = {key: getattr(definition, key) for key in ("label", "question", "stem", "limits", "sides")}
@@ -132,8 +142,8 @@ def conformed(variable: Variable, definition: ItemDefinition, origin: str) -> Va
         return variable
     others = {each: (*definition.written.get(each, ()), *item.spellings.get(each, ())) for each in item.options}
     texts = [(each, text) for each, label in item.options.items() for text in (*others[each], label)]
-    known = {_loose(text): each for each, text in texts}
-    found = {each: known.get(_loose(each), code(number(each))) for each in strays}
+    known = {loose(text): each for each, text in texts}
+    found = {each: known.get(loose(each), code(number(each))) for each in strays}
     if strays := [each for each in strays if not accepts(item, found[each])]:
         raise InputError(
             f"{origin} holds {preview(strays)}, which the item '{item.name}' does not allow; "
@@ -150,7 +160,8 @@ def accepts(item: Item, code: str) -> bool:
     return value is not None and low <= value <= high
 
 
-def _loose(text: str) -> str:
+def loose(text: str) -> str:
+    """A label without the letter case, spacing and punctuation that people vary."""
     return re.sub(r"[^\w<>+$%]", "", normalize("NFKC", text).casefold()) if number(text) is None else text
 
 

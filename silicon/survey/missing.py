@@ -39,7 +39,7 @@ def missing_reasons(column: Column, stated: Mapping[str, str] | None = None) -> 
         value = number(code)
         if code in column.declared_missing or code in stated:
             reasons[code] = _suggested(label) or stated.get(code, "no answer")
-        elif (value is None or label != code) and (reason := _named(code, label)):
+        elif (value is None or label != code) and (reason := named_reason(code, label)):
             reasons[code] = reason
         elif value is not None:
             values[code] = value
@@ -49,7 +49,7 @@ def missing_reasons(column: Column, stated: Mapping[str, str] | None = None) -> 
 
 
 @lru_cache(maxsize=4096)
-def _named(code: str, label: str) -> str | None:
+def named_reason(code: str, label: str) -> str | None:
     """The reason that a whole label names. "Missing persons" and "NA yes" only start like one."""
     if len(label) > 100:
         return None
@@ -94,4 +94,9 @@ def _above_scale(values: dict[str, float], column: Column) -> list[str]:
     rest = [value for code, value in values.items() if code not in high]
     if not high or not rest or not all(value.is_integer() for value in rest):
         return []
-    return [code for code in high if max(rest) <= {2: 12, 3: 120}.get(len(code), 0)]
+    return [code for code in high if far_above(code, max(rest))]
+
+
+def far_above(code: str, highest: float) -> bool:
+    """Whether a code is 99 beside a short scale, 999 beside ages or percentages, 9999 beside years, or the like."""
+    return bool(_NINES.fullmatch(code)) and highest <= {2: 12, 3: 120, 4: 2100}.get(len(code), -1)

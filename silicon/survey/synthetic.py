@@ -1,5 +1,6 @@
 """Synthetic answers, from a run or any tool's table, lined up with a survey's respondents."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -11,12 +12,20 @@ import pandas as pd
 
 from silicon.errors import InputError, preview, unknown
 from silicon.spreadsheet import unguard
-from silicon.survey.answers import Answers, Item
+from silicon.survey.answers import Answers, Item, code, code_order, number
 from silicon.survey.design import build_design
 from silicon.survey.files import Data
+from silicon.survey.matching import BLANK, Vocabulary
 from silicon.survey.survey import Survey
-from silicon.survey.synthetic_rows import BLANK, NOT_CALLED, Rows, per_row, to_answers
-from silicon.survey.synthetic_runs import RUN_FORMAT, answers_table, check_same_survey, read_manifest, worded_item
+from silicon.survey.synthetic_rows import NOT_CALLED, Rows, per_row, to_answers
+from silicon.survey.synthetic_runs import (
+    RUN_FORMAT,
+    answers_table,
+    check_same_options,
+    check_same_survey,
+    read_manifest,
+    worded_item,
+)
 from silicon.survey.table import Column, Table, categorical
 
 __all__ = ["RUN_FORMAT", "Source", "human_answers", "read_manifest", "read_sources"]
@@ -109,8 +118,13 @@ def _read(data: Data, survey: Survey, items: set[str], paired: bool) -> list[Sou
             new = Source(label, {}, manifest, conditions.get(name, {}), list(notes), list(alerts), weights=weights)
             source, rows = sources.setdefault(name, new), piece.rows()
             source.ids = None if paired else ids
-            human = survey[found] if survey.find(found) else _not_asked(worded_item(found, wording[item]), len(survey))
-            source.answers[found] = to_answers(human, _not_answers(human, survey), rows, ids, source.notes)
+            if survey.find(found):
+                vocabulary = Vocabulary.of(survey, found)
+                check_same_options(source.condition.get("wording", {}).get(item), vocabulary.human, label)
+                source.notes += _unlabelled_missing(vocabulary, survey)
+            else:
+                vocabulary = Vocabulary(_not_asked(worded_item(found, wording[item]), len(survey)))
+            source.answers[found] = to_answers(vocabulary, rows, ids, source.notes)
             if rows.status is not None:
                 not_called[name] = not_called.get(name, 0) + int((rows.status == NOT_CALLED).sum())
             if (first := piece.first()) is not None and (first != "").any():
@@ -130,7 +144,13 @@ def _line_up(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The survey's ids, and each row's place among them, or -1."""
     codes = _texts(table, table.read([id_name])[0], labelled=False)
-    found = pd.Index(survey.ids, dtype=object).get_indexer(codes.categories).astype(np.int32)
+    index = pd.Index(survey.ids, dtype=object)
+    found = index.get_indexer(codes.categories).astype(np.int32)
+    # R writes the id 100000 as 1e+05. With more digits than that, the id may have been rounded to somebody else's.
+    short = [
+        code(number(each)) if re.fullmatch(r"\d(\.\d)?e\+\d+", each) else "" for each in codes.categories[found < 0]
+    ]
+    found[found < 0] = index.get_indexer(short)
     if (found < 0).all():
         raise InputError(
             f"No id in {table.name} ({preview(codes.categories, 3) or 'it has no rows'}) is in {survey.table.name} "
@@ -181,9 +201,13 @@ def _item_names(
     return known
 
 
-def _not_answers(human: Answers, survey: Survey) -> set[str]:
-    """The file's codes for a missing answer to this item, such as 998, which a synthetic table may use too."""
-    return set(survey.variables([human.item.name])[0].reasons) if survey.find(human.item.name) else set()
+def _unlabelled_missing(vocabulary: Vocabulary, survey: Survey) -> list[str]:
+    """A note of the numbers that were taken for missing answers with no label or instrument to say so."""
+    name = vocabulary.human.item.name
+    codes = [each for each in vocabulary.not_answers if number(each) is not None and each not in vocabulary.written]
+    if not codes or survey.instrument.items or survey.instrument.missing:
+        return []
+    return [f"The human values {preview(sorted(codes, key=code_order))} of {name} were taken as missing answers."]
 
 
 def _texts(table: Table, column: Column, labelled: bool = True) -> pd.Categorical:

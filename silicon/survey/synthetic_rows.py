@@ -1,18 +1,17 @@
 """One source's rows for one item, as any tool wrote them, turned into `Answers`."""
 
-import re
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
 from silicon.errors import InputError, preview
-from silicon.survey.answers import ABSENT, Answers, Item, code, code_order, number
+from silicon.survey.answers import ABSENT, Answers, Item
+from silicon.survey.matching import BLANK, Vocabulary
 
 NOT_CALLED = "missing"  # the status of a call that a run has not made yet
 LEAST_MASS = 0.01  # with less than this on the options, rescaling would make an answer of noise
-BLANK = re.compile(r"|na|n/a|#n/a|<na>|nan|null|\.[a-z]?", re.IGNORECASE)  # as R, Stata, pandas and Excel write it
 
 
 @dataclass(frozen=True)
@@ -32,11 +31,11 @@ def per_row(column: pd.Categorical, function: Callable[[str], object], dtype: ty
     return np.array([function(text) for text in column.categories], dtype=dtype)[column.codes]
 
 
-def to_answers(human: Answers, not_answers: set[str], rows: Rows, ids: np.ndarray, notes: list[str]) -> Answers:
-    """`not_answers` are the codes that stand for a missing answer among the humans. Oddities go to `notes`."""
+def to_answers(vocabulary: Vocabulary, rows: Rows, ids: np.ndarray, notes: list[str]) -> Answers:
+    """Oddities go to `notes`."""
     n, who = len(ids), rows.respondents
     answer = rows.answer.remove_unused_categories()
-    item, matched = _match(human, not_answers, list(answer.categories), rows.labels)
+    item, matched = vocabulary.match(list(answer.categories), rows.labels, notes)
     known = per_row(answer, matched.__contains__, bool)
     blank = ~known & per_row(answer, lambda text: bool(BLANK.fullmatch(text)), bool)
     failed, status = np.zeros(len(who), bool), None
@@ -75,7 +74,7 @@ def to_answers(human: Answers, not_answers: set[str], rows: Rows, ids: np.ndarra
         if (mass[stray] < 1).any():
             fate = f"hold {mass[stray].sum() / mass[counts].sum():.1%} of the probability, and the rest was rescaled"
         notes.append(f"Synthetic values of {item.name} that match no answer {fate}: {listed}.")
-    if extra := [option for option in item.options if option not in human.item.options]:
+    if extra := [option for option in item.options if option not in vocabulary.human.item.options]:
         notes.append(f"No human has the code {preview(extra)} for {item.name}; it was kept as an answer of its own.")
     return answers
 
@@ -113,41 +112,3 @@ def _draws(item: Item, who: np.ndarray, given: np.ndarray, reason: np.ndarray) -
     values = np.full((len(reason), max(draws.max(), 1)), np.nan if item.kind == "numeric" else None)
     values[who, pd.Series(who).groupby(who).cumcount()] = given.astype(values.dtype)
     return Answers(item, values, reason, draws)
-
-
-def _plain(text: str) -> str:
-    return " ".join(text.casefold().replace("’", "'").split())
-
-
-def _match(
-    human: Answers, not_answers: set[str], values: list[str], labels: dict[str, str]
-) -> tuple[Item, dict[str, str]]:
-    """The code that each value stands for: a code, or a label or spelling in any letter case."""
-    item = human.item
-    if item.kind == "text":
-        return item, {value: value for value in values if not BLANK.fullmatch(value)}
-    words: dict[str, set[str]] = {}
-    for option, label in item.options.items():
-        for word in (option, label, f"{option}. {label}", *item.spellings.get(option, ())):
-            words.setdefault(_plain(word), set()).add(option)
-    known = {word: options.pop() for word, options in words.items() if len(options) == 1}
-    # Tools write -1 for "no answer". It is a real one only on a scale where some human went below zero.
-    signed = item.kind == "numeric" and (not human.valid.any() or (human.values[human.valid] < 0).any())
-    low, high = item.limits or (-np.inf if signed else 0, np.inf)
-    open_ended = not item.coded and all(option.isdecimal() for option in item.options)
-    matched = {}
-    for value in values:
-        spelled, label = value if value in item.options else code(number(value)), labels.get(value, value)
-        if label != value and number(label) is None and _plain(label) in known:
-            matched[value] = known[_plain(label)]  # Stata's `encode` keeps the labels and numbers them afresh
-        elif spelled in item.options:
-            matched[value] = spelled
-        elif _plain(value) in known:
-            matched[value] = known[_plain(value)]
-        elif not spelled or spelled in not_answers:
-            continue
-        elif low <= float(spelled) <= high if item.kind == "numeric" else open_ended and spelled.isdecimal():
-            matched[value] = spelled  # a file without labels cannot list an option that no human chose
-    if item.categorical and (extra := set(matched.values()) - set(item.options)):
-        item = replace(item, options={each: each for each in sorted({*item.options, *extra}, key=code_order)})
-    return item, matched

@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 from silicon.errors import InputError, existing
-from silicon.survey.answers import Item
+from silicon.survey.answers import Answers, Item
 from silicon.survey.files import Data, Table, open_table
 from silicon.survey.survey import Survey
 
@@ -71,6 +71,20 @@ def check_same_survey(manifest: dict[str, Any], survey: Survey) -> list[str]:
     return [
         f"This run was made from {made}, which differs from {now['file']}. Its ids are taken to be the same people."
     ]
+
+
+def check_same_options(wording: dict[str, Any] | None, human: Answers, run: str) -> None:
+    """Refuse a run whose codes mean something else here, as under another recode or with "don't know" kept."""
+    item = human.item
+    if not (wording and item.categorical and item.coded and human.valid.any()):
+        return
+    offered = wording.get("options") or {}
+    moved = any(label in item.options.values() and item.options.get(code) != label for code, label in offered.items())
+    if moved or set(offered) != set(item.options):
+        raise InputError(
+            f"The run '{run}' offered other options for {item.name} than the survey has as it is read here; runs made "
+            "with different instruments or --keep-dont-know need a comparison each."
+        )
 
 
 def worded_item(name: str, wording: dict[str, Any]) -> Item:

@@ -177,7 +177,8 @@ def test_no_missing_code_reaches_a_backstory(real, each_file, style):
 
 
 def test_every_file_goes_through_the_commands(silicon_cli, real, path_of, each_file, tmp_path, monkeypatch):
-    monkeypatch.setattr("silicon.survey.survey.open_table", lambda path: real(each_file).table)  # parsed once
+    table = real(each_file).table  # parsed once
+    monkeypatch.setattr("silicon.survey.survey.open_table", lambda path: table)
     status, output, _ = silicon_cli("inspect", path_of(each_file), "party", "--json")
     about = json.loads(output)
     assert (status, about["respondents"]) == (0, len(real(each_file)))

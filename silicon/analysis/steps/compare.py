@@ -10,7 +10,7 @@ import pandas as pd
 from silicon.analysis.state import State, names
 from silicon.definitions import Schema
 from silicon.errors import InputError, preview, unknown
-from silicon.evaluate.comparison import Comparison
+from silicon.evaluate.comparison import Comparison, same_options
 from silicon.evaluate.regression import Formula
 from silicon.evaluate.unpaired import end_to_end
 from silicon.evaluate.verdicts import Margins
@@ -18,6 +18,7 @@ from silicon.report import Result, Variable
 from silicon.stats.replicates import Replicates, jackknife, supplied
 from silicon.survey import Answers, Data, Design, Item, Source, Survey, SurveyOptions, read_sources, read_survey
 from silicon.survey.answers import code_order, number
+from silicon.survey.items import MOST_POINTS
 from silicon.survey.synthetic import human_answers, read_manifest
 from silicon.survey.synthetic_runs import read_examples
 
@@ -56,7 +57,7 @@ def compare(
     def read(variables: Sequence[str]) -> list[Answers]:
         return [in_order(each, scaled) for each in survey.answers(dict.fromkeys(map(survey.require, variables)))]
 
-    asked = [in_order(each, scaled) for each in human_answers(survey, sources)]
+    asked = [in_order(each, scaled, sources) for each in human_answers(survey, sources)]
     humans = [each for each in asked if each.item.kind != "text"]
     if not humans:
         raise InputError("These answers are all free text, which `compare` cannot judge.")
@@ -98,6 +99,8 @@ def compare(
         )
     if texts := [each.item.name for each in asked if each.item.kind == "text"]:
         result.notes.append(f"Free text is not compared here: {preview(texts)}.")
+    if not study.validated:
+        result = replace(result, title="Synthetic answers that no human answers validate")
     result.examples.extend(example for data in synthetic for example in read_examples(data))
     return result.save(out, report=report, figures=figures, latex=latex) if out else result
 
@@ -175,14 +178,19 @@ def _told(survey: Survey, sources: Sequence[Source], given: list[str]) -> dict[s
     return {each.name: [survey.require(name) for name in given or each.condition.get("given", [])] for each in sources}
 
 
-def in_order(answers: Answers, scaled: Sequence[str]) -> Answers:
+def in_order(answers: Answers, scaled: Sequence[str], sources: Sequence[Source] = ()) -> Answers:
     """The answers with their codes as the scale, if the user says that they are in order."""
     item = answers.item
     if item.name not in scaled or item.kind != "nominal":
         return answers
     if words := [code for code in item.options if number(code) is None]:
         raise InputError(f"{item.name} has words for codes ({preview(words)}); give their order in an instrument.")
-    return replace(answers, item=replace(item, kind="ordered", scale=tuple(sorted(item.options, key=code_order))))
+    options = same_options(answers, sources)["human"].item.options
+    if not item.coded and options and all(code.removeprefix("-").isdecimal() for code in options):
+        points = range(min(map(int, options)), max(map(int, options)) + 1)  # with those that nobody chose
+        options = {str(point): str(point) for point in points} if len(points) <= MOST_POINTS else options
+    item = replace(item, kind="ordered", options=options, scale=tuple(sorted(options, key=code_order)))
+    return replace(answers.widened(item), item=item)
 
 
 def _formulas(texts: Names, survey: Survey, humans: Sequence[Answers]) -> list[Formula]:

@@ -18,6 +18,9 @@ ROUNDING = 0.0201  # how far published shares may add up from 100% and still be 
 MET = 1e-5
 EVERYBODY = ("", "all", "total", "overall", "everybody")
 
+COLUMNS = ("item", "option", "share", "group")
+REMARKS = ("source", "note", "notes", "comment", "label", "question", "n")
+
 
 @dataclass(frozen=True)
 class Target:
@@ -33,9 +36,13 @@ class Target:
 def read_targets(data: Data) -> list[Target]:
     """The rows of a targets table as typed. Shares may be 0.48 or 48%, or 48 if they are all like that."""
     table = open_table(data)
-    names = [table.require(name, "column") for name in ("item", "option", "share")]
-    if strays := [name for name in table.labels if name.casefold() in ("by", "subgroup", "groups", "variable")]:
-        raise InputError(f"{table.name} has a column '{strays[0]}'; call it 'group' and fill it in as party=1.")
+    names = [table.require(name, "column") for name in COLUMNS[:3]]
+    if strays := [name for name in table.labels if name.casefold() not in (*COLUMNS, *REMARKS)]:
+        # It may say whom the targets are for, and to pass over it would apply them to everybody.
+        raise InputError(
+            f"{table.name} has a column '{strays[0]}'; remove it or, if it names subgroups, call it 'group' and fill "
+            "it in as party=1."
+        )
     columns = [np.asarray(each.codes) for each in table.read(names + [name for name in ["group"] if table.find(name)])]
     targets, bare = [], []
     for item, option, text, *group in (row for row in zip(*columns, strict=True) if any(row)):

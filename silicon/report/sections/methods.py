@@ -36,7 +36,8 @@ def _data(result: Result) -> str:
     data = result.about["data"]
     rows = f", keeping the rows where {data['where']}" if data.get("where") else ""
     survey, file = (data["survey"], f"{data['file']}; ") if data["survey"] else (data["file"], "")
-    return f"The human answers are from {survey} ({file}{data['respondents']:,} respondents{rows})."
+    subject = "respondents" if result.about.get("unvalidated") and not words.validated(result) else "human answers"
+    return f"The {subject} are from {survey} ({file}{data['respondents']:,} respondents{rows})."
 
 
 def _source(result: Result, name: str, source: dict[str, Any]) -> str:
@@ -69,8 +70,10 @@ def _design(result: Result) -> list[str]:
     design = result.about["design"]
     weighted = "Estimates are unweighted."
     if "weight" in design:
+        subject = "Estimates" if result.about.get("paired", True) else "The human estimates"
         weighted = (
-            f"Estimates are weighted by “{design['weight']}”: {design['weighted']:,} respondents have a weight, "
+            f"{subject} are weighted by “{design['weight']}”: "
+            f"{design['weighted']:,} of the survey's respondents have a weight, "
             f"and their effective sample size (Kish) is {design['effective_n']:,.0f}."
         )
     roles = [

@@ -9,6 +9,7 @@ from silicon.errors import InputError
 from silicon.survey.answers import number
 
 HEAD = 30  # rows that are looked at
+_QUALTRICS_CAPTIONS = {("StartDate", "Start Date"), ("ResponseId", "Response ID"), ("RecordedDate", "Recorded Date")}
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,10 @@ def find_layout(head: Sequence[Sequence[str]], file: str) -> Layout:
     if len(names) > 1 and all(number(name) is not None for name in names if name):
         raise InputError(f"The first row of {file} holds numbers, not names; add a row that names the columns.")
     import_ids = [at for at in below[:2] if rows[at][filled[at][0]].startswith('{"ImportId"')]
-    questions = rows[below[0]] if import_ids and import_ids[0] != below[0] else []
+    # Qualtrics's Excel export has the row of questions without the row of ImportIds.
+    captioned = bool(below) and bool(set(zip(names, rows[below[0]], strict=False)) & _QUALTRICS_CAPTIONS)
+    extra = import_ids[:1] or below[: int(captioned)]
+    questions = rows[below[0]] if extra and below[0] not in import_ids else []
     positions: dict[str, list[int]] = {}
     for column, name in enumerate(names):
         if name:
@@ -58,7 +62,7 @@ def find_layout(head: Sequence[Sequence[str]], file: str) -> Layout:
     labels = {
         name: " ".join(questions[at].split()) if at < len(questions) else "" for name, (at, *_) in positions.items()
     }
-    return Layout(positions, labels, (import_ids[0] if import_ids else top) + 1, bool(import_ids))
+    return Layout(positions, labels, max([top, *extra]) + 1, bool(extra))
 
 
 def usual_width(rows: Sequence[Sequence[str]]) -> tuple[int, int]:

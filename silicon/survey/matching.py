@@ -1,0 +1,106 @@
+"""Which of an item's answers a value in somebody else's table stands for."""
+
+import re
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from silicon.errors import preview
+from silicon.survey.answers import Answers, Item, code, code_order, number
+from silicon.survey.items import loose
+from silicon.survey.labels import plain_label
+from silicon.survey.missing import far_above, named_reason
+from silicon.survey.survey import Survey
+
+BLANK = re.compile(r"|na|n/a|#n/a|<na>|nan|null|\.[a-z]?", re.IGNORECASE)  # as R, Stata, pandas and Excel write it
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """The ways of writing the answers to one item."""
+
+    human: Answers
+    not_answers: frozenset[str] = frozenset()  # the survey's codes for a missing answer, such as 998
+    written: dict[str, tuple[str, ...]] = field(default_factory=dict)  # option -> what the survey's file calls it
+
+    @classmethod
+    def of(cls, survey: Survey, name: str) -> "Vocabulary":
+        (variable,), entry = survey.variables([name]), survey.catalog.require(name)
+        written = dict(entry.definition.written)
+        if entry.column and not entry.definition.recodes:
+            written |= {each: (*written.get(each, ()), label) for each, label in variable.labels.items()}
+        return cls(survey[name], frozenset(variable.reasons), written)
+
+    def match(self, values: list[str], labels: dict[str, str], notes: list[str]) -> tuple[Item, dict[str, str]]:
+        """The item with any options that these values add, and the code of each value that has one.
+
+        `labels` are the other file's own. They outrank its numbers, since Stata's `encode` numbers them afresh.
+        """
+        item = self.human.item
+        if item.kind == "text":
+            return item, {value: value for value in values if not BLANK.fullmatch(value)}
+        texts = {value: plain_label(value, label) for value, label in labels.items()}
+        texts = {value: text for value, text in texts.items() if number(text) is None}
+        by_label = {value: found for value, text in texts.items() if (found := self._worded(text))}
+        renumbered = item.categorical and any(value != found for value, found in by_label.items())
+        matched = {}
+        for value in values:
+            if value in by_label:
+                matched[value] = by_label[value]
+            elif value in texts and (renumbered or named_reason(value, texts[value])):
+                continue
+            elif found := self._code(value):
+                matched[value] = found
+        if item.categorical and item.coded and (unchecked := [v for v in matched if v in texts and v not in by_label]):
+            pairs = preview((f"'{texts[value]}' as '{item.options[matched[value]]}'" for value in unchecked), 3)
+            notes.append(
+                f"Synthetic labels of {item.name} differ from the survey's, so their codes were used: {pairs}."
+            )
+        if item.categorical and (extra := set(matched.values()) - set(item.options)):
+            item = replace(item, options={each: each for each in sorted({*item.options, *extra}, key=code_order)})
+        return item, matched
+
+    def _code(self, value: str) -> str | None:
+        item, spelled = self.human.item, code(number(value))
+        if found := next((each for each in (value, spelled) if each in item.options), None) or self._worded(value):
+            return found
+        if not spelled or spelled in self.not_answers:
+            return None
+        if item.kind == "numeric":
+            # Tools write -1 for "no answer". It is a real one only on a scale where some human went below zero.
+            low, high = item.limits or (-np.inf if self._range[0] < 0 else 0, np.inf)
+            possible = low <= float(spelled) <= high
+        else:  # a file without labels cannot list an option that no human chose
+            possible = not item.coded and spelled.isdecimal() and all(map(str.isdecimal, item.options))
+        return spelled if possible and (item.limits or not far_above(spelled, self._range[1])) else None
+
+    def _worded(self, text: str) -> str | None:
+        """The option that a text names: in any letter case, or failing that with any punctuation."""
+        found = self._words.get(text.casefold()) or self._words.get(_loose_key(text), set())
+        return next(iter(found)) if len(found) == 1 and loose(text) else None
+
+    @cached_property
+    def _words(self) -> dict[str, set[str]]:
+        item, words = self.human.item, dict[str, set[str]]()
+        truth = {"0": ("false",), "1": ("true",)} if set(item.options) <= {"0", "1"} else {}
+        for option, label in item.options.items():
+            others = (word for each in (item.spellings, self.written, truth) for word in each.get(option, ()))
+            for word in (option, label, f"{option}. {label}", *others):
+                for spelling in (word.casefold(), _loose_key(word)):
+                    words.setdefault(spelling, set()).add(option)
+        return words
+
+    @cached_property
+    def _range(self) -> tuple[float, float]:
+        """Of the humans' answers."""
+        human = self.human
+        if not human.valid.any():
+            return -np.inf, np.inf
+        seen = [float(each) for each in human.item.options] if human.item.categorical else human.values[human.valid]
+        return np.min(seen), np.max(seen)
+
+
+def _loose_key(text: str) -> str:
+    """Marked, so that the number 1829 does not pass for the label "18-29"."""
+    return text if number(text) is not None else f"~{loose(text)}"
