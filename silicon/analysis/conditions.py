@@ -95,7 +95,7 @@ class Planner:
             items = self._worded([each.item for each in asked], way.wording)
         with cell.blaming("backstory"):
             style = Style(beside(cell.file, way.backstory))
-        narrator, dealt = self._narrator(cell, items, style), self._dealt(cell)
+        narrator, dealt = self._narrator(cell, items), self._dealt(cell)
         only = {each.item.name: dealt & each.valid if way.answered_only else dealt for each in asked}
         about = {"grid": cell.levels} | ({"each": way.each, "attribute": cell.attribute} if way.each else {})
         shared = ("method", "draws", "temperature", "order", "answer_by", "instructions", "max_tokens", "one_draw")
@@ -138,7 +138,7 @@ class Planner:
             dict.fromkeys(self.state.survey.require(n) for n in wanted if n.casefold() not in self.state.lacking)
         )
 
-    def _narrator(self, cell: Cell, items: list[Item], style: Style) -> Narrator:
+    def _narrator(self, cell: Cell, items: list[Item]) -> Narrator:
         way, survey, given = cell.way, self.state.survey, self._given(cell)
         template = beside(cell.file, way.backstory)
         if clash := next((pair for pair in _clashes(way, bool(self.settings.split)) if pair[0]), None):
@@ -148,11 +148,12 @@ class Planner:
         if way.record:
             with cell.blaming("record"):
                 return Record(survey, items, template, given, way.record, way.event, self.settings.seed)
-        backstory = Backstory(survey, template if given else None, given)
+        with cell.blaming("allow"):
+            allow = {survey.require(item): self._present(told) for item, told in way.allow.items()}
+        backstory = Backstory(survey, template, given, allow)
         if not self.settings.split:
-            backstory.style, backstory.introduction = style, style.introduction
             return backstory
-        return Opinions(backstory, style, self._split, None if way.opinions == "all" else way.opinions)
+        return Opinions(backstory, self._split, None if way.opinions == "all" else way.opinions)
 
     def _worded(self, items: list[Item], wordings: dict[str, Wording]) -> list[Item]:
         own = {self.state.survey.require(name): each for name, each in wordings.items() if name != "*"}

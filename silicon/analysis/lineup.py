@@ -52,7 +52,7 @@ class Lineup:
         result = new_result(
             self.out.table(), self.state.survey, self.sources, self._design, self.replicates, self._used
         )
-        result.about.update(about)
+        result.about.update(about, own_opening=True)
         if not self.state.results:
             result.examples.extend(example for data in self.state.synthetic for example in read_examples(data))
         self.state.results.append(result)

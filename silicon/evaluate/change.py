@@ -18,7 +18,7 @@ from silicon.survey import Answers
 def add_change(
     out: Estimates, human: Answers, before: Answers, sources: Mapping[str, Answers], among: Domain, order: np.ndarray
 ) -> None:
-    """Each source is scored on its own respondents, and the baselines on those whom every source has."""
+    """Each source is scored on its own respondents, and the baselines on those whom any source has."""
     item, weights = human.item, among.replicates.weights
     before = _in_options_of(human, before)
     both, stayed = among.where(human.valid & before.valid), (human.values * before.values).sum(axis=1) > 0
@@ -31,7 +31,7 @@ def add_change(
     rivals = {"baseline:previous": Guess(human, replace(before, item=item, draws=before.draws * 0))}
     rivals |= {"baseline:transition": Guess(human, table["baseline:single"])} if "baseline:single" in table else {}
     guesses = {name: Guess(human, each) for name, each in sources.items()}
-    common = np.all([each.valid for each in sources.values()], axis=0)
+    asked = np.any([each.valid for each in sources.values()], axis=0)
     once = all(guess.drew_once for guess in guesses.values())
     for group, members in {
         "": both,
@@ -40,7 +40,7 @@ def add_change(
     }.items():
         key: dict[str, Any] = {"item": item.name, "group": group}
         for name, rival in rivals.items():
-            add_scores(out, name, rival.as_one_draw if once else rival, members.where(common), key)
+            add_scores(out, name, rival.as_one_draw if once else rival, members.where(asked), key)
         for name, guess in guesses.items():
             people = members.where(guess.answers.valid)
             add_scores(out, name, guess, people, key)
@@ -58,17 +58,17 @@ def add_change(
             people = members.where(sources[name].valid & sources[versus].valid)
             add_contrast(out, name, guesses[name], versus, guesses[versus], people, key)
     if len(item.scale) % 2:
-        _add_middle(out, human, sources, both, common)
+        _add_middle(out, human, sources, both, asked)
 
 
 def _add_middle(
-    out: Estimates, human: Answers, sources: Mapping[str, Answers], among: Domain, common: np.ndarray
+    out: Estimates, human: Answers, sources: Mapping[str, Answers], among: Domain, asked: np.ndarray
 ) -> None:
     option = human.item.scale[len(human.item.scale) // 2]
     key: dict[str, Any] = {"item": human.item.name, "option": option}
     column = list(human.item.options).index(option)
     observed = human.values[:, column]
-    out.add("human", "middle_share", among.where(common).means(observed), among.where(common), proportion=True, **key)
+    out.add("human", "middle_share", among.where(asked).means(observed), among.where(asked), proportion=True, **key)
     for name, each in sources.items():
         people, predicted = among.where(each.valid), each.values[:, column]
         out.add(name, "middle_share", people.means(predicted), people, proportion=True, **key)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from silicon.evaluate.estimates import POSITIVE, SIGNED, UNIT, Estimate, Estimates, transformed_interval
-from silicon.evaluate.scales import expected_number, has_order, moments, on_scale, single_number
+from silicon.evaluate.scales import expected_number, has_order, moments, on_scale, same_side, single_number
 from silicon.stats.agreement import correlation, icc, icc_moments, kappa, macro_f1
 from silicon.stats.association import polychoric, tetrachoric
 from silicon.stats.intervals import sum_of_sizes
@@ -129,11 +129,7 @@ def add_agreement(out: Estimates, source: str, guess: Guess, domain: Domain, key
     out.add(source, "kappa_weighted", kappa(table, quadratic=True), domain, bounds=SIGNED, undefined=undefined, **key)
     if len(scale) > 2:
         _add_correlation(out, source, "polychoric", polychoric(table), domain, key)
-    # Without declared sides, they are the two halves of the scale and its middle point.
-    side = {option: name for name, options in item.sides.items() for option in options}
-    halves = np.sign(np.arange(len(scale)) - (len(scale) - 1) / 2)
-    sides = np.array([side.get(list(item.options)[i], f"own {i}") for i in scale]) if side else halves
-    same = (table * (sides[:, None] == sides)).sum(axis=(1, 2))
+    same = (table * same_side(item)[np.ix_(scale, scale)]).sum(axis=(1, 2))
     out.add(source, "agreement_collapsed", same, domain, proportion=True, **key)
 
 

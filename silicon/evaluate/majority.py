@@ -5,7 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from silicon.evaluate.estimates import Estimates
-from silicon.evaluate.pooled import Pool, per_answer, same_side
+from silicon.evaluate.pooled import Pool, per_answer
+from silicon.evaluate.scales import same_side
 from silicon.stats.replicates import jackknife
 
 

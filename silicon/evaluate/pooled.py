@@ -9,21 +9,11 @@ import numpy as np
 
 from silicon.evaluate.estimates import SIGNED, Estimates
 from silicon.evaluate.individuals import AS_ONE_DRAW, Guess
+from silicon.evaluate.scales import same_side
 from silicon.stats.replicates import Domain, ratio
-from silicon.survey import ABSENT, Answers, Item
+from silicon.survey import ABSENT, Answers
 
 METRICS = ("agreement", "agreement_collapsed", "brier")
-
-
-def same_side(item: Item) -> np.ndarray:
-    """For each two options, whether they are on one side.
-
-    Without declared sides, they are the two halves of the scale and its middle point. Any other option is its own.
-    """
-    halves = {code: str(np.sign(2 * place + 1 - len(item.scale))) for place, code in enumerate(item.scale)}
-    named = {code: side for side, codes in item.sides.items() for code in codes} or halves
-    sides = np.array([named.get(code, f"own {code}") for code in item.options])
-    return sides[:, None] == sides
 
 
 def per_answer(values: np.ndarray, among: Domain) -> tuple[np.ndarray, Domain, str]:

@@ -19,6 +19,17 @@ def has_order(item: Item) -> bool:
     return item.kind == "numeric" or len(on_scale(item)) > 1
 
 
+def same_side(item: Item) -> np.ndarray:
+    """For each two options, whether they are on one side.
+
+    Without declared sides, they are the two halves of the scale and its middle point. Any other option is its own.
+    """
+    halves = {code: str(np.sign(2 * place + 1 - len(item.scale))) for place, code in enumerate(item.scale)}
+    named = {code: side for side, codes in item.sides.items() for code in codes} or halves
+    sides = np.array([named.get(code, f"own {code}") for code in item.options])
+    return sides[:, None] == sides
+
+
 def positions(item: Item) -> np.ndarray:
     """Each option's place on the scale, NaN off it. Places count from 1 unless the codes count up one by one."""
     columns = on_scale(item)

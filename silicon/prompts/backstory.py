@@ -1,7 +1,7 @@
 """A respondent's row as a backstory."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import groupby
 from typing import Any, Protocol
 
@@ -24,15 +24,22 @@ class Narrator(Protocol):
 
 
 class Backstory:
-    """A line per attribute. A missing answer has none, and neither has anything that reveals the item."""
+    """A line per attribute. A missing answer has none, and neither has anything that reveals the item.
+
+    `given` is by default the template's own list. `allow` names, by item, what is told although it is related to it.
+    """
 
     def __init__(
-        self, survey: Survey, template: str | os.PathLike[str] | None = None, given: Sequence[str] = ()
+        self,
+        survey: Survey,
+        template: str | os.PathLike[str] | None = None,
+        given: Sequence[str] | None = None,
+        allow: Mapping[str, Sequence[str]] | None = None,
     ) -> None:
-        self.style = Style(template)
+        self.style, self._allow = Style(template), allow or {}
         self.introduction = self.style.introduction
-        if template and not given:
-            given = self.style.given
+        if given is None:
+            given = self.style.given if template else ()
             if self.style.for_any_survey:
                 given = [each.item.name for each in survey.answers(filter(survey.find, given)) if each.valid.any()]
         self._attributes: list[tuple[Item, np.ndarray]] = []
@@ -47,7 +54,10 @@ class Backstory:
 
     def tell(self, row: int, item: Item) -> str:
         if (key := (item.name, item.columns)) not in self._allowed:
-            self._allowed[key] = [pair for pair in self._attributes if not pair[0].reveals(item)]
+            allowed = set(self._allow.get(item.name, ())) - {item.name}
+            self._allowed[key] = [
+                (a, lines) for a, lines in self._attributes if a.name in allowed or not a.reveals(item)
+            ]
         if not self._several_waves:
             return self.style.join(lines[row] for _, lines in self._allowed[key])
         waves = groupby((pair for pair in self._allowed[key] if pair[1][row]), lambda pair: pair[0].wave)
@@ -55,4 +65,5 @@ class Backstory:
         return "\n".join(map(self.style.join, told))
 
     def describe(self) -> dict[str, Any]:
-        return {"backstory": self.style.name, "given": [item.name for item, _ in self._attributes]}
+        described = {"backstory": self.style.name, "given": [item.name for item, _ in self._attributes]}
+        return described | ({"allow": self._allow} if self._allow else {})

@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from silicon.prompts.backstory import Narrator
+from silicon.prompts.backstory import Backstory
 from silicon.prompts.chance import seeded
-from silicon.prompts.style import Style
 from silicon.survey import Answers, Item
 
 
@@ -61,14 +60,13 @@ class Split:
 class Opinions:
     """A backstory, then the person's known opinions. Only their test questions are asked."""
 
-    backstory: Narrator
-    style: Style
+    backstory: Backstory
     split: Split
     nearest: int | None  # how many opinions to tell; None for all
     _lines: dict[tuple[int, str], str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self.introduction = self.style.introduction
+        self.style, self.introduction = self.backstory.style, self.backstory.introduction
 
     def told(self, row: int, item: Item) -> list[tuple[int, str]]:
         """The place and the answer's code of each opinion in this prompt."""
@@ -89,7 +87,7 @@ class Opinions:
         return self.style.join([self.backstory.tell(row, item), *(self._lines[each] for each in told)])
 
     def describe(self) -> dict[str, Any]:
-        split, described = self.split, self.backstory.describe() | {"backstory": self.style.name}
+        split, described = self.split, self.backstory.describe()
         if self.nearest == 0:
             return described
         known = f"a random {split.share:.0%} of their own answers (at most {split.most_known})"

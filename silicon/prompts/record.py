@@ -85,9 +85,8 @@ class Record:
             return described | {"given": []}
         event = self._event and self._event.item.name
         matched = f"the same earlier answer{f' and the same change in {event}' if event else ''}"
-        if self.whose == "other":
-            return described | {"event": event, "donor": f"another respondent with {matched}"}
-        return described | {"event": event, "also_told": event and f"their later answer on {event}"}
+        described |= {"event": event, "also_told": f"the later answer on {event}"} if event else {}
+        return described | ({"donor": f"another respondent with {matched}"} if self.whose == "other" else {})
 
     def _tells_event(self, item: Item) -> bool:
         return self._event is not None and not self._event.item.reveals(item)

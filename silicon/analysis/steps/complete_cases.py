@@ -28,7 +28,7 @@ def perform(settings: Settings, state: State) -> None:
     first = next((each for each in state.results if "bins" in each.about), None)
     if not first or first.about["complete_cases"]:
         raise invalid(state.file, state.key, "it needs a [compare] table on all cases before it")
-    first.about["complete_too"] = True
+    first.about.update(complete_too=True, own_opening=True)
     try:
         again = compare(
             state.survey, *state.synthetic, items=first.about["items"], bins=first.about["bins"], complete_cases=True

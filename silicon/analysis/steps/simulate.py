@@ -59,7 +59,7 @@ def simulate(
     items = [answers.item for answers in survey.answers(dict.fromkeys(map(survey.require, names(ask))))]
     if not items:
         raise InputError("Name at least one variable to --ask.")
-    narrator = Backstory(survey, backstory, names(given))
+    narrator = Backstory(survey, backstory, names(given) or None)
     design = survey.design([*(item.name for item in items), *narrator.describe()["given"]])
     # A limited run spends nothing on people who have no weight, and so would count in no estimate.
     rows = respondents(survey, (design.weights > 0) | (limit is None), limit, seed)

@@ -88,7 +88,7 @@ def _lead(result: Result, items: list[str]) -> str:
 
 def _against_single(result: Result) -> list[str]:
     gaps = defined(result.rows("verdict", term="individuals"))
-    if not gaps:
+    if not gaps or "contrasts" in result.about:  # which opens with the same
         return []
     worse = [row for row in gaps if row.conf_low > 0]
     row = max(worse or gaps, key=lambda row: row.estimate)

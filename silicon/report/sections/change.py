@@ -8,7 +8,7 @@ from silicon.report.blocks import Section, Table, cell, interval
 from silicon.report.panels import Panel, side_by_side
 from silicon.report.result import Result
 from silicon.report.sections.conditions import tone
-from silicon.report.words import MOST_DRAWN, answer, defined, title
+from silicon.report.words import MOST_DRAWN, answer, defined
 
 ORDER = 4
 BASELINES = {"baseline:previous": "same as last time", "baseline:transition": "transition table"}
@@ -19,7 +19,7 @@ def build(result: Result) -> Section | None:
     if not (retests := defined(result.rows("retest_agreement"))):
         return None
     items, sources = [row.item for row in retests], list(result.about["sources"])
-    labels, names = [title(result, item) for item in items], {name: name for name in sources[:MOST_DRAWN]} | BASELINES
+    labels, names = [result.label(item) for item in items], {name: name for name in sources[:MOST_DRAWN]} | BASELINES
     panels = [
         Panel(
             f"Brier: {who}",
@@ -51,7 +51,7 @@ def build(result: Result) -> Section | None:
 
 def _findings(result: Result, items: list[str], source: str) -> list[str]:
     kept = words.listed(
-        f"{result.row('retest_agreement', item).estimate:.0%} on {title(result, item)}" for item in items
+        f"{result.row('retest_agreement', item).estimate:.0%} on {result.label(item)}" for item in items
     )
     gaps = defined(result.row("brier_diff", item, source=source, versus="baseline:transition") for item in items)
     tones = [tone(row) for row in gaps]
@@ -64,7 +64,8 @@ def _findings(result: Result, items: list[str], source: str) -> list[str]:
         most = f", most for {answer(result, worst.item, worst.option)}: by {interval(worst, 'points')} points" * bool(
             over
         )
-        found.append(f"“{source}” clearly over-predicts the middle answer on {over} of {len(middles)} items{most}.")
+        where = f"{over or 'none'} of {words.count(len(middles), 'item')}"
+        found.append(f"“{source}” clearly over-predicts the middle answer on {where}{most}.")
     return found
 
 
@@ -76,7 +77,7 @@ def _scores(result: Result, items: list[str], sources: list[str]) -> Table:
             shares = [cell(result.row(metric, item, **key), ".0%") for metric in ("agreement", "repeats")]
             gaps = [result.row("brier_diff", item, versus=each, **key) for each in BASELINES]
             cells = [*shares, cell(brier, ".3f"), *(cell(gap, "+.3f", tone(gap)) for gap in gaps), f"{brier.n:,}"]
-            rows.append([title(result, item), GROUPS[group], BASELINES.get(source, source), *cells])
+            rows.append([result.label(item), GROUPS[group], BASELINES.get(source, source), *cells])
     header = [
         "Item",
         "Who",
@@ -94,7 +95,7 @@ def _contrasts(result: Result, items: list[str], sources: list[str]) -> Table:
     rows = []
     for item, (source, versus) in ((item, pair) for item in items for pair in pairwise(sources)):
         gaps = [result.row("brier_diff", item, source=source, versus=versus, group=group) for group in GROUPS]
-        rows.append([title(result, item), f"{source} less {versus}", *(cell(gap, "+.3f", tone(gap)) for gap in gaps)])
+        rows.append([result.label(item), f"{source} less {versus}", *(cell(gap, "+.3f", tone(gap)) for gap in gaps)])
     header = ["Item", "Contrast", *map(str.capitalize, GROUPS.values())]
     return Table(
         header, rows, "Paired differences in the Brier score. Below zero, the first is better.", 2, "change-contrasts"
@@ -106,7 +107,7 @@ def _middle(result: Result, items: list[str], sources: list[str]) -> Table:
     for observed in (row for item in items for row in result.rows("middle_share", item, source="human")):
         gaps = [cell(result.row("middle_diff", observed.item, source=source), "points") for source in sources]
         rows.append(
-            [title(result, observed.item), result.label(observed.item, observed.option), cell(observed, ".0%"), *gaps]
+            [result.label(observed.item), result.label(observed.item, observed.option), cell(observed, ".0%"), *gaps]
         )
     caption = "The middle answer: each condition's predicted share less the observed one, in points."
     return Table(["Item", "Middle answer", "Observed", *sources], rows, caption, 2, "middle")

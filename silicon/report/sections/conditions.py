@@ -71,7 +71,7 @@ def _findings(result: Result, sources: list[str]) -> list[str]:
             rival = "The best single attribute" if name == "baseline:single" else "Knowing only the overall shares"
             return [
                 *filter(None, found[:4]),
-                f"{text} {rival} {how}, with {shown(best.estimate - gap.estimate, '.3f')}.",
+                f"{text} {rival} {how} on those: {shown(best.estimate - gap.estimate, '.3f')}.",
             ]
     return [*filter(None, found[:4]), text]
 
@@ -80,9 +80,11 @@ def _contrast(result: Result, source: str, versus: str) -> str:
     rows = defined(pooled(result, metric, source, versus) for metric in ("brier_diff", "agreement_diff"))
     if len(rows) < 2:
         return ""
-    how = {"": "not clearly better or worse than", "close": "better than", "off": "worse than"}[tone(rows[0])]
+    how = {"": "does not clearly differ from", "close": "predicts better than", "off": "predicts worse than"}[
+        tone(rows[0])
+    ]
     return (
-        f"“{source}” predicts {how} “{versus}”: the Brier score differs by {interval(rows[0], '+.3f')}, where below "
+        f"“{source}” {how} “{versus}”: the Brier score differs by {interval(rows[0], '+.3f')}, where below "
         f"zero is better, and the share right by {interval(rows[1], 'points')} points."
     )
 

@@ -44,19 +44,18 @@ def _source(result: Result, name: str, source: dict[str, Any]) -> str:
     subject = words.sentence(words.whose(name))
     if not (model := source.get("model")):
         return f"{subject} were made by another tool, and their file does not record the model, date or wording."
-    told = listed((title(result, each) for each in source.get("given", [])), 20)
     revision = f", revision {str(model['revision'])[:12]}" if model.get("revision") else ""
     method = METHODS.get(source.get("method", ""), f"the method “{source.get('method')}”")
     if source.get("method") == "sample":
         method += f" ({source.get('draws', 1)} for each person, at temperature {source.get('temperature', 1):g})"
+    elif source.get("one_draw") or source.get("sequence"):
+        method = f"one answer drawn from {method}"
     date = f" on {source['date'][:10]}" if source.get("date") else ""
     mass = source.get("mean_mass")
     date += f" for {source['respondents']:,} respondents" if source.get("respondents") else ""
     return (
         f"{subject} were made{date} by {model['name']} "
-        f"({model['provider']}{revision}), which was told "
-        f"{f'each respondent’s {told}' if told else 'nothing about the respondent'}"
-        f"{', never the answer being asked for' if told else ''}. We used {method}."
+        f"({model['provider']}{revision}), which was told {_told(result, source)}. We used {method}."
         + (
             " The order of the options varied at random across respondents."
             if source.get("order") == "balanced"
@@ -64,6 +63,16 @@ def _source(result: Result, name: str, source: dict[str, Any]) -> str:
         )
         + (f" On average {mass:.0%} of its probability fell on the options." if mass is not None else "")
     )
+
+
+def _told(result: Result, source: dict[str, Any]) -> str:
+    given = listed((title(result, each) for each in source.get("given", [])), 20)
+    own = f"the {given} of {source['donor']}" if source.get("donor") else given and f"each respondent’s {given}"
+    parts = [own, source.get("also_told"), source.get("sequence") and "its own earlier answers for that respondent"]
+    if not (told := ", and ".join(filter(None, parts))):
+        return "nothing about the respondent"
+    related = [f"{listed(names)} with {item}" for item, names in source.get("allow", {}).items()]
+    return f"{told}, never the answer being asked for" + f" (but the related {listed(related)})" * bool(related)
 
 
 def _design(result: Result) -> list[str]:

@@ -40,7 +40,7 @@ def _findings(result: Result, items: list[str]) -> list[str]:
         for source in compared(result)
     }
     shared = set.intersection(*({row.item for row in rows} for rows in distances.values()))
-    if not shared:
+    if not shared or result.about.get("own_opening"):
         return []
     means = {name: sum(r.estimate for r in rows if r.item in shared) / len(shared) for name, rows in distances.items()}
     best, worst = min(means, key=means.__getitem__), max(means, key=means.__getitem__)

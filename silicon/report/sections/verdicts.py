@@ -22,7 +22,7 @@ def build(result: Result) -> Section | None:
     if not short:
         blocks.append(Section("The verdicts item by item", [_grid(result, pairs)], folded=True))
     blocks.append(Section("The statistic and interval behind each verdict", [_reasons(result)], folded=True))
-    return Section("Verdicts", blocks, opening=True)
+    return Section("Verdicts", blocks, opening=not result.about.get("own_opening"))
 
 
 def _grid(result: Result, pairs: list[tuple[str, str]]) -> Table:
