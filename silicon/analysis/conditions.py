@@ -20,7 +20,7 @@ from silicon.prompts.opinions import Opinions, Split
 from silicon.prompts.question import LETTERS, asking
 from silicon.prompts.record import Record
 from silicon.prompts.style import Style
-from silicon.simulation.plan import Condition, Study, respondents
+from silicon.simulation.plan import Condition, Study, sampled
 from silicon.simulation.similarity import similarity
 from silicon.survey import Answers, Item, Survey
 
@@ -67,18 +67,7 @@ class Planner:
             if not (survey.find(name) and survey[name].valid.any()):
                 self.state.lacking.add(name.casefold())
                 self.state.notes.append(f"{survey.table.name} has no answers on {name}, which is left out.")
-        conditions = [self._condition(cell) for cell in self.cells]
-        told = [name for each in conditions for name in each.narrator.describe()["given"]]
-        weighted = survey.design(dict.fromkeys([*(item.name for each in conditions for item in each.items), *told]))
-        asked = np.zeros(len(survey), bool)
-        for each in conditions:
-            for item in each.items:
-                asked |= each.only.get(item.name, True)
-        # A limited run spends nothing on people who have no weight, and so would count in no estimate.
-        rows = respondents(survey, asked & ((weighted.weights > 0) | (limit is None)), limit, self.settings.seed)
-        if not len(rows):
-            raise InputError(f"Nobody in {survey.table.name} answered the items that '{self.state.file.stem}' asks.")
-        return Study(survey, rows, conditions, self.settings.seed)
+        return sampled(survey, [self._condition(cell) for cell in self.cells], limit, self.settings.seed)
 
     @cached_property
     def cells(self) -> list[Cell]:
@@ -91,6 +80,8 @@ class Planner:
 
     def _condition(self, cell: Cell) -> Condition:
         way, model, asked = cell.way, self._model(cell), self._asked(cell)
+        if cell.levels and cell.name.partition(":")[0] in ("human", "noise", "synthetic", "baseline"):
+            raise invalid(cell.file, (*cell.key, "grid"), f"the estimates use the name '{cell.name}'; choose another")
         with cell.blaming("wording"):
             items = self._worded([each.item for each in asked], way.wording)
         with cell.blaming("backstory"):

@@ -46,6 +46,8 @@ def run(
 ) -> Result | None:
     """Run a bundled analysis or your own file, and write its results to `out`. A dry run has no result."""
     path = locate("analyses", analysis)
+    if (out := Path(out).expanduser()).is_file():
+        raise InputError(f"'{out}' is a file; --out names a folder.")
     tables = read_toml(path)
     header = validate(Header, {key: tables.pop(key) for key in Header.model_fields if key in tables}, path)
     planned = [(_step(str(key[0]), path), key, table) for key, table in _each_table(tables)]
@@ -63,7 +65,7 @@ def run(
 
     overrides: dict[str, Any] = {"model": model, "base_url": base_url, "limit": limit, "concurrency": concurrency}
     overrides |= {"price": price, "max_cost": max_cost, "yes": yes, "batch": batch}
-    state = State(survey, path, Path(out), {k: v for k, v in overrides.items() if v is not None}, dry_run)
+    state = State(survey, path, out, {k: v for k, v in overrides.items() if v is not None}, dry_run)
     for step, key, each in settings:
         state.key = key
         step.perform(each, state)
@@ -74,7 +76,7 @@ def run(
     result = replace(Result.merge(state.results), title=header.title or path.stem, description=header.description)
     result.notes.extend(dict.fromkeys(state.notes))
     saved = result.save(out)
-    keep_definitions(Path(out), {"analysis": path})
+    keep_definitions(out, {"analysis": path})
     return saved
 
 

@@ -193,6 +193,20 @@ class Study:
             yield Call(person, shown, draw, request, luck)
 
 
+def sampled(survey: Survey, conditions: Sequence[Condition], limit: int | None, seed: int) -> Study:
+    """The study of these conditions on everybody who is asked something, or on `limit` of them."""
+    asked, used = np.zeros(len(survey), bool), []
+    for condition in conditions:
+        used += [*(item.name for item in condition.items), *condition.narrator.describe()["given"]]
+        for item in condition.items:
+            asked |= condition.only.get(item.name, True)
+    # A limited run spends nothing on people who have no weight, and so would count in no estimate.
+    weighted = survey.design(dict.fromkeys(used)).weights > 0
+    if not len(rows := respondents(survey, asked & (weighted | (limit is None)), limit, seed)):
+        raise InputError(f"Nobody in {survey.table.name} has an answer to the items asked; check the file and filter.")
+    return Study(survey, rows, conditions, seed)
+
+
 def respondents(survey: Survey, eligible: np.ndarray, limit: int | None, seed: int) -> np.ndarray:
     """The rows to simulate: a seeded random sample, which a larger limit extends."""
     rows = np.flatnonzero(eligible)

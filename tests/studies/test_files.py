@@ -44,6 +44,7 @@ def test_a_grid_crosses_its_axes_into_one_folder(run, tmp_path):
         ("[simulate.grid.way]\na = {}\nb = { given = ['prty'] }", "line 6.*way.b.given.*did you mean 'party'"),
         ("[simulate.grid.way]\na = {}\nb = { temperature = 0.5 }", "line 6.*temperature.*sample"),
         ("[simulate.grid]\norder = ['fixed']\nway.a.order = 'fixed'", "line 6.*the axis 'order' varies"),
+        ("[simulate.grid.way]\nhuman = {}", "line 4.*the name 'human'"),
         ("opinions = 3", "line 4.*simulate.split"),
         ("record = 'own'", "line 4.*no earlier wave"),
         ("assign = 'arm'", "line 4.*no axis 'arm'"),

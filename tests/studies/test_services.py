@@ -75,3 +75,21 @@ def test_a_record_that_is_too_long_is_refused(server, serve):
     server.reply = lambda body: error(400, "This model's maximum context length is 10 tokens")
     with pytest.raises(RunError, match="longer than the model's context"):
         serve('[simulate]\nask = ["happy_2"]\nrecord = "own"', panel(60), limit=2)
+
+
+def test_a_sequence_goes_through_batches_a_question_at_a_time(server, serve):
+    study = '[simulate]\nask = ["vote", "health", "luck"]\ngiven = ["id"]\nsequence = true'
+    for _ in range(3):
+        with pytest.raises(RunError, match="waiting in a batch"):
+            serve(study, voters(12), batch=True)
+        server.end_batches()
+    serve(study, voters(12), batch=True)
+    assert "model's answer" not in str([server.files, server.calls])
+
+
+def test_the_cost_limit_covers_every_repeat_of_a_step(server, serve):
+    step = '[[simulate]]\nask = ["{}"]\ngiven = ["id"]\n'
+    study = step.format("vote") + step.format("health")
+    with pytest.raises(RunError, match="max-cost"):  # each call costs a dollar
+        serve(study, voters(12), price="10000,0", max_cost=20)
+    assert 12 < len(server.calls) <= 20

@@ -15,7 +15,7 @@ from silicon.models import open_model
 from silicon.prompts.backstory import Backstory
 from silicon.simulation.answers import read_table
 from silicon.simulation.folder import run, write_prompts
-from silicon.simulation.plan import Condition, Study, respondents
+from silicon.simulation.plan import Condition, sampled
 from silicon.simulation.spending import Terms
 from silicon.survey import Data, Survey, SurveyOptions, read_survey
 
@@ -60,9 +60,6 @@ def simulate(
     if not items:
         raise InputError("Name at least one variable to --ask.")
     narrator = Backstory(survey, backstory, names(given) or None)
-    design = survey.design([*(item.name for item in items), *narrator.describe()["given"]])
-    # A limited run spends nothing on people who have no weight, and so would count in no estimate.
-    rows = respondents(survey, (design.weights > 0) | (limit is None), limit, seed)
     condition = Condition(
         narrator,
         open_model(model, base_url, concurrency, base_model=base_model, price=price),
@@ -75,7 +72,7 @@ def simulate(
         instructions=instructions,
         max_tokens=max_tokens,
     )
-    study = Study(survey, rows, [condition], seed)
+    study = sampled(survey, [condition], limit, seed)
     if dry_run:
         forecast = write_prompts(study, folder, terms)
         table = pd.read_json(folder / "prompts.jsonl", lines=True, dtype=False)
@@ -97,7 +94,9 @@ def perform(settings: Settings, state: State) -> None:
     if state.dry_run:
         write_prompts(state.study, folder if repeat else state.out, terms, folder)
     else:
-        run(state.study, folder, terms)
+        spent = sum(each["cost"] or 0 for each in run(state.study, folder, terms)["conditions"].values())
+        if terms.max_cost is not None:  # it is for the whole analysis
+            state.overrides["max_cost"] = max(terms.max_cost - spent, 0)
         files = dict.fromkeys(beside(state.file, cell.way.backstory) for cell in planner.cells)
         keep_definitions(
             folder, {f"backstory-{at}" if at > 1 else "backstory": file for at, file in enumerate(files, 1)}

@@ -1,6 +1,7 @@
 """Run an analysis file, from a survey to a report."""
 
 from argparse import ArgumentParser
+from pathlib import Path
 from typing import Any
 
 import silicon
@@ -34,6 +35,10 @@ def run(**options: Any) -> None:
         print(f"Copied to {copy(options['analysis'], options['copy'])}; edit it, and give its path to `silicon run`.")
     elif "out" not in options:
         raise InputError("Name a folder for the run and its results with --out.")
+    elif options.get("dry_run"):
+        silicon.run(**options)
+        folder = Path(options["out"]).expanduser()
+        repeats = sorted(each.parent for each in folder.glob("run-*/forecast.json"))
+        print(*(forecast(str(each)) for each in [folder, *repeats]), sep="\n\n")
     else:
-        result = silicon.run(**options)
-        print(result or (forecast(options["out"]) if options.get("dry_run") else f"Written to {options['out']}"))
+        print(silicon.run(**options) or f"Written to {options['out']}")
