@@ -40,7 +40,10 @@ _WRITTEN = ".written"  # lists the report's own files, so that a rerun removes t
 def build_sections(result: Result) -> list[Section]:
     modules = [import_module(f"{sections.__name__}.{each.name}") for each in pkgutil.iter_modules(sections.__path__)]
     built = (module.build(result) for module in sorted(modules, key=lambda module: module.ORDER))
-    return [section for section in built if section]
+    titled: dict[str, Section] = {}
+    for section in filter(None, built):
+        titled.setdefault(section.title, section)  # so that a study can bring its own "Methods"
+    return list(titled.values())
 
 
 def summary(result: Result) -> str:

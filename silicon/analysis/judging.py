@@ -1,0 +1,117 @@
+"""Blind judges for a corpus: a model that answers items about each text, and the user's own raters."""
+
+import csv
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from silicon.analysis.reading import Reading, ask
+from silicon.analysis.state import State
+from silicon.definitions import Schema
+from silicon.errors import InputError, preview
+from silicon.evaluate.text.corpus import Corpus
+from silicon.evaluate.text.ratings import Ratings
+from silicon.prompts.reading import Reader, mask_contacts, quoted
+from silicon.simulation.folder import replacing
+from silicon.simulation.plan import Study
+from silicon.spreadsheet import guard
+from silicon.survey import Item, read_sources, read_survey
+from silicon.survey.instrument import ItemDefinition
+from silicon.survey.items import described
+from silicon.survey.sheets import SHEET, read_sheets, write_sheet
+from silicon.survey.synthetic_runs import read_examples
+
+
+class Code(Schema):
+    """A question about a text."""
+
+    question: str
+    options: dict[str, str] = Field(min_length=2)
+    label: str = ""
+    kind: Literal["nominal", "ordered"] = "nominal"
+    criterion: Literal["turing", "backward", "forward"] = "forward"
+    truth: str | None = None  # the survey's variable with the right answer, in the same codes
+
+    def definition(self) -> ItemDefinition:
+        return ItemDefinition(**self.model_dump(include={"question", "options", "label", "kind"}))
+
+
+@dataclass
+class Judges:
+    state: State
+    corpus: Corpus
+    codes: Mapping[str, Code]
+    weighted: np.ndarray  # the respondents who count in an estimate
+    about: dict[str, Any] = field(default_factory=dict)  # judge -> what the report says of it
+    notes: list[str] = field(default_factory=list)
+    examples: list[dict[str, str]] = field(default_factory=list)
+
+    @cached_property
+    def items(self) -> list[Item]:
+        return [described(Item(name, "nominal", name), code.definition()) for name, code in self.codes.items()]
+
+    @cached_property
+    def ids(self) -> np.ndarray:
+        return self.corpus.codes(self.state.survey.ids)
+
+    def by_model(self, settings: Reading, scale: float = 1.0) -> Ratings | None:
+        """The texts are the judge's survey. It gets them shuffled, and without their source."""
+        chosen, model = self._chosen(settings), settings.open(self.state)
+        chosen = chosen[np.argsort(self.ids[chosen])]
+        texts, notes = settings.prepared(list(self.corpus.texts[chosen]), model)
+        shown = [quoted(self._heading(each), text) for each, text in zip(chosen, texts, strict=True)]
+        survey = read_survey(pd.DataFrame({"id": self.ids[chosen]}))
+        condition = settings.condition(Reader(dict(enumerate(shown))), model, self.items, "model-labelled")
+        if not ask(Study(survey, np.arange(len(chosen)), [condition], settings.seed), self.state, "judge", scale):
+            return None
+        (source,) = read_sources([self.state.out / "judge"], survey)
+        answers = [source.answers[item.name] for item in self.items]
+        unusable = float(np.mean([~each.valid for each in answers]))
+        self.about["model-labelled"] = {"model": model.identity, "texts": len(chosen), "unusable": unusable}
+        self.about["model-labelled"] |= {"method": settings.method, "order": settings.order}
+        self.notes += notes
+        self.examples += read_examples(self.state.out / "judge")[:2]
+        return Ratings("model-labelled", chosen, np.zeros(len(chosen)), answers)
+
+    def by_raters(self, settings: Reading) -> Ratings | None:
+        """Reads whatever ratings are in the folder, and leaves a sheet there unless somebody has written on it."""
+        folder, corpus = self.state.out / "ratings", self.corpus
+        rows, answers = read_sheets(folder, {name: code.definition() for name, code in self.codes.items()})
+        texts = pd.Index(self.ids).get_indexer(rows["text_id"])
+        if len(strays := rows[texts < 0]):
+            raise InputError(
+                f"{folder / strays['file'].iloc[0]} rates texts that this analysis does not have "
+                f"({preview(map(repr, strays['text_id']))}); use the data, model and settings that made the sheet."
+            )
+        if SHEET not in set(rows["file"]):
+            mask = str if settings.mask == "none" else mask_contacts
+            lines = [(self.ids[at], self._heading(at), mask(corpus.texts[at])) for at in self._chosen(settings)]
+            write_sheet(folder, lines, self.items)
+        with replacing(self.state.out / "texts.csv") as file:
+            key = zip(
+                self.ids, corpus.sources, self.state.survey.ids[corpus.writers], corpus.items, corpus.texts, strict=True
+            )
+            csv.writer(file).writerows(map(guard, row) for row in [("text_id", "source", "id", "item", "text"), *key])
+        if rows.empty:
+            return None
+        self.about["raters"] = {"raters": rows["rater"].nunique(), "ratings": len(rows), "texts": len(set(texts))}
+        return Ratings("raters", texts, rows["rater"].to_numpy(object), answers)
+
+    def _chosen(self, settings: Reading) -> np.ndarray:
+        """The texts of the writers whom a simulation with this limit takes, where there is a pair to compare."""
+        writers = settings.rows(self.state, self.weighted)
+        paired = self.corpus.sources != "human"
+        paired[self.corpus.twins[paired]] = True
+        chosen = np.flatnonzero(np.isin(self.corpus.writers, writers) & (paired | self.state.dry_run))
+        if not len(chosen):
+            raise InputError("None of the chosen writers has both a human and a synthetic text; raise --limit.")
+        return chosen
+
+    def _heading(self, text: int) -> str:
+        item = self.state.survey[self.corpus.items[text]].item
+        return item.label or item.name

@@ -1,0 +1,112 @@
+"""Having a model read people's texts: what the steps that do so have in common."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import Field
+
+from silicon.analysis.state import State, beside
+from silicon.definitions import Schema, bundled, invalid
+from silicon.errors import InputError
+from silicon.models import Model, open_model
+from silicon.models.names import FINDER, mask_names
+from silicon.prompts.reading import INSTRUCTIONS, Reader, mask_contacts
+from silicon.simulation.folder import replacing, run, write_prompts
+from silicon.simulation.plan import Condition, Study, respondents
+from silicon.simulation.spending import Terms
+from silicon.survey import Item
+from silicon.survey.synthetic import read_manifest
+
+
+class Reading(Schema):
+    model: str | None = None
+    base_url: str | None = None
+    keep_model: bool = False  # whatever --model says
+    method: str = "probabilities"
+    draws: int = 1
+    temperature: float = 1.0
+    order: str = "fixed"  # an order that varied would add noise to the differences between texts
+    answer_by: str | None = None
+    instructions: str = INSTRUCTIONS
+    limit: int | None = None
+    seed: int = 0
+    mask: Literal["auto", "all", "contacts", "none"] = "auto"  # contacts, and for a service names too
+    name_finder: str = FINDER
+    longest: int = Field(default=6000, ge=1)  # characters of a text that are read
+
+    def open(self, state: State) -> Model:
+        given = {} if self.keep_model else state.overrides
+        if not (name := given.get("model", self.model)):
+            raise InputError(f"The analysis '{state.file.stem}' names no model; choose one with --model.")
+        same = name.partition(":")[0] == (self.model or name).partition(":")[0]
+        address = given.get("base_url", self.base_url if same else None)
+        return open_model(name, address, state.overrides.get("concurrency"), price=given.get("price"))
+
+    def rows(self, state: State, eligible: np.ndarray) -> np.ndarray:
+        return respondents(state.survey, eligible, state.overrides.get("limit", self.limit), self.seed)
+
+    def condition(self, reader: Reader, model: Model, items: Sequence[Item], name: str) -> Condition:
+        asking = self.model_dump(include={"method", "draws", "temperature", "order", "answer_by", "instructions"})
+        return Condition(reader, model, items, name, **asking)
+
+    def prepared(self, texts: Sequence[str], model: Model) -> tuple[list[str], list[str]]:
+        """The texts as the model may see them, and notes on what was done to them."""
+        notes, long = [], sum(len(text) > self.longest for text in texts)
+        texts = [self.ending(text) for text in texts]
+        if self.mask == "all" or (self.mask == "auto" and model.identity["provider"] != "local"):
+            texts = mask_names(texts, self.name_finder)
+            notes.append(f"Contact details were masked, and so were the names that {self.name_finder} found.")
+        elif self.mask != "none":
+            notes.append("E-mail addresses, phone numbers, handles and links were masked. Names were not.")
+        if long:
+            notes.append(f"{long:,} texts are longer than {self.longest:,} characters, and only their ends were read.")
+        return texts, notes
+
+    def ending(self, text: str) -> str:
+        """The part that is read. Masking comes first, since half an address is not recognised."""
+        text = text if self.mask == "none" else mask_contacts(text)
+        if len(text) <= self.longest:
+            return text
+        end = text[-self.longest :]
+        return end.split(maxsplit=1)[-1] if len(end.split(maxsplit=1)[0]) < 40 else end
+
+
+def ask(study: Study, state: State, name: str, scale: float = 1.0) -> dict[str, Any] | None:
+    """Run the study into a folder of the results, and give its manifest. A dry run gives None.
+
+    `scale` is how many times as many calls the real run makes, where some texts have yet to be written.
+    """
+    most = state.overrides.get("max_cost")
+    if most is not None and not state.dry_run:  # the limit is for the whole analysis
+        earlier = (each for data in state.synthetic for each in read_manifest(data).get("conditions", {}).values())
+        most = max(most - sum(each.get("cost") or 0 for each in earlier), 0)
+    terms = Terms(state.overrides.get("yes", False), most, state.overrides.get("batch", False))
+    if not state.dry_run:
+        return run(study, state.out / name, terms)
+    if not state.synthetic:
+        write_prompts(study, state.out, terms, state.out / name)
+        return None
+    own = write_prompts(study, state.out / name, terms)
+    total = json.loads((state.out / "forecast.json").read_text(encoding="utf-8"))
+    for before, more, keys in ((total, own, ("answers", "calls")), (total["tokens"], own["tokens"], own["tokens"])):
+        before.update({key: before[key] + round(more[key] * scale) for key in keys})
+    total["cost"] = None if None in (total["cost"], own["cost"]) else total["cost"] + own["cost"] * scale
+    total["stored"], total["examples"] = total["stored"] + own["stored"], total["examples"][:1] + own["examples"][:1]
+    with replacing(state.out / "forecast.json") as file, (state.out / "prompts.jsonl").open("ab") as prompts:
+        json.dump(total, file, indent=2, ensure_ascii=False)
+        prompts.write((state.out / name / "prompts.jsonl").read_bytes())
+    return None
+
+
+def only_once(state: State) -> None:
+    """Refuse a repeat of a table whose run and report would take the place of the first's."""
+    if any(state.key[1:]):
+        raise invalid(state.file, state.key, "an analysis can have only one such table; move this one to its own file")
+
+
+def users_file(state: State, name: str) -> Path:
+    """A file that an analysis names: beside the user's own analysis, or for a bundled one in the current folder."""
+    return Path(name if state.file in bundled("analyses").values() else beside(state.file, name) or name)

@@ -1,0 +1,248 @@
+"""Human and synthetic texts, with the evidence arranged by the four criteria of Argyle et al. (2023)."""
+
+from functools import partial
+from typing import Any
+
+from silicon.report import words
+from silicon.report.blocks import Figure, Section, Table, cell, interval
+from silicon.report.plots import height, intervals
+from silicon.report.result import Result
+from silicon.report.words import group_name, title
+
+ORDER = 7
+JUDGES = {"model-labelled": "Model-labelled", "raters": "Your raters"}
+HEADER = ["Measure", "Source", "Human", "Synthetic", "Difference", "n"]
+MOST_SHOWN = 6  # words in a cell
+
+
+def build(result: Result) -> Section | None:
+    if not (about := result.about.get("texts")):
+        return None
+    whole = "" if len(about["items"]) > 1 else about["items"][0]
+    criteria = [_turing(result, whole), _backward(result, whole), _forward(result, whole), _pattern(result)]
+    findings = [each for section in criteria for each in section.findings]
+    return Section("Texts", [*_lead(about), *criteria], findings)
+
+
+def _lead(about: dict[str, Any]) -> list[str]:
+    lead = (
+        "Each synthetic source is set against the same writers' own texts, so the human figures differ between "
+        "sources. Intervals are clustered by writer, and n counts texts."
+    )
+    if about["entries"]:
+        lead += (
+            f" Every list is put in lower case and cut to {about['entries']} entries, so that its form tells nothing."
+        )
+    judges = []
+    if model := about["judges"].get("model-labelled"):
+        judges.append(
+            f"Model-labelled ratings are by {model['model']['name']}, which read {model['texts']:,} texts without "
+            f"their source; {model['unusable']:.0%} of its answers were unusable. They are not people's ratings. "
+            + "A share is the judge's mean probability. " * (model["method"] == "probabilities")
+            + "The options came in one order, which can move the levels. " * (model["order"] == "fixed")
+            + "A judge that cannot read these texts also finds no difference between them: see whether its ratings "
+            "of the human texts vary between the groups, under pattern correspondence."
+        )
+    if raters := about["judges"].get("raters"):
+        judges.append(
+            f"{words.count(raters['raters'], 'rater')} of your own gave {raters['ratings']:,} ratings of "
+            f"{raters['texts']:,} texts; n counts ratings."
+            + " Intervals are clustered by rater too, and so are wide with few raters."
+            * (1 < raters["raters"] < raters["ratings"])
+        )
+    elif about["codes"]:
+        judges.append("For your own raters, the folder ratings/ has a shuffled, blinded sheet and a guide.")
+    return [lead, *judges]
+
+
+def _line(result: Result, name: str, row: Any, style: str) -> list[Any]:
+    """A source's row beside the same writers' own, and the difference."""
+    human, gap = _beside(result, row)
+    difference = cell(gap, "points" if "%" in style else f"+{style}", "off" if words.clear_of(gap, 0) else "")
+    return [name, row.source, cell(human, style), cell(row, style), difference, f"{row.n:,}"]
+
+
+def _beside(result: Result, row: Any) -> tuple[Any, Any]:
+    key = {name: getattr(row, name) for name in ("item2", "option", "group", "term")}
+    human = result.row(row.metric, row.item, source="human", versus=row.source, **key)
+    return human, result.row(f"{row.metric}_diff", row.item, source=row.source, **key)
+
+
+def _rated(result: Result, code: str, item: str, **where: str) -> list[tuple[str, Any, str]]:
+    """The rows that sum up a code, each with its name and its style."""
+    variable = result.variables[code]
+    for metric, ending, style in (("rating_correct", "right", ".1%"), ("rating_mean", "mean", ".2f")):
+        if rows := [row for row in result.rows(metric, item, item2=code, **where) if row.source != "human"]:
+            ends = [variable.options[variable.scale[at]] for at in (0, -1)] if metric == "rating_mean" else []
+            return [
+                (f"{variable.label}: {ending}{' (low is {}, high is {})'.format(*ends) if ends else ''}", row, style)
+                for row in rows
+            ]
+    shown = list(variable.options)[: 1 if len(variable.options) == 2 else None]
+    rows = [row for row in result.rows("rating_share", item, item2=code, **where) if row.source != "human"]
+    return [(f"{variable.label}: {result.label(code, row.option)}", row, ".1%") for row in rows if row.option in shown]
+
+
+def _judged(result: Result, criterion: str, item: str) -> tuple[list[Table], list[tuple[str, Any, str]]]:
+    about, tables, found = result.about["texts"], [], []
+    codes = [code for code, own in about["codes"].items() if own == criterion]
+    for judge in about["judges"]:
+        if rated := [each for code in codes for each in _rated(result, code, item, group="", term=judge)]:
+            caption = f"{JUDGES[judge]}. Differences of shares are in points."
+            tables.append(Table(HEADER, [_line(result, *each) for each in rated], caption, 2, f"{criterion}-{judge}"))
+            found += rated
+    return tables, found
+
+
+def _contrast(result: Result, name: str, row: Any, style: str) -> str:
+    human, gap = _beside(result, row)
+    return (
+        f"{name} ({JUDGES[row.term].lower()}) for {row.estimate:{style}} of the texts of “{row.source}” and "
+        f"{human.estimate:{style}} of the humans', a gap of {interval(gap, 'points' if '%' in style else '+.2f')}."
+    )
+
+
+def _listing(rows: list[Any], style: str) -> str:
+    return ", ".join(f"{row.term} {row.estimate:{style}}" for row in rows[:MOST_SHOWN])
+
+
+def _turing(result: Result, whole: str) -> Section:
+    about = result.about["texts"]
+    tables, rated = _judged(result, "turing", whole)
+    rows = [
+        [
+            title(result, row.item) or "All",
+            row.source,
+            _listing(result.rows("log_odds", row.item, source="human", versus=row.source), "+.1f"),
+            _listing(result.rows("log_odds", row.item, source=row.source, versus="human"), "+.1f"),
+            cell(row, ".1%", "off" if row.conf_low > 0.5 else ""),
+            f"{row.n:,}",
+        ]
+        for row in result.rows("classifier_accuracy")
+    ]
+    header = ["Item", "Source", "More human (log odds)", "More synthetic (log odds)", "Classifier right", "n"]
+    caption = "A logistic regression on words and length, cross-validated in five folds of writers. Chance is 50%."
+    scored = words.defined(result.row("classifier_accuracy", whole, source=source) for source in about["sources"])
+    findings = [
+        f"Turing test: a classifier tells the texts of “{row.source}” from the humans' {interval(row, '.0%')} of the "
+        "time; chance is 50%."
+        for row in scored[:3]
+    ] + [_contrast(result, *each) for each in rated[:3]]
+    blocks: list[Any] = [
+        "Can the synthetic texts be told from the human ones?",
+        *tables,
+        Table(header, rows, caption, 4, "classifier"),
+    ]
+    return Section("1. Turing test", blocks, findings)
+
+
+def _word_tables(result: Result, metric: str, style: str, caption: str) -> list[Table]:
+    about, tables = result.about["texts"], []
+    sources = ["human", *about["sources"]]
+    for item in about["items"]:
+        groups = dict.fromkeys(row.group for row in result.rows(metric, item, versus=""))
+        rows = [
+            [
+                group_name(result, group) if group else "Everybody",
+                *(_listing(result.rows(metric, item, source=s, group=group, versus=""), style) for s in sources),
+            ]
+            for group in groups
+        ]
+        table = Table(
+            ["Writers", *sources], rows, f"{title(result, item)}: {caption}", len(sources) + 1, f"{metric}-{item}"
+        )
+        tables += [table] * bool(rows)
+    return tables
+
+
+def _backward(result: Result, whole: str) -> Section:
+    tables, rated = _judged(result, "backward", whole)
+    caption = "the words that most set each group apart, in the order of their z-scores, with their log odds."
+    lead = (
+        "Does a text show who wrote it? Log odds set a group against the other writers, with an informative Dirichlet "
+        "prior, and use all of a source's texts. In a small sample the first words can be chance."
+    )
+    findings = [f"Backward continuity: {_contrast(result, *each)}" for each in rated[:3]]
+    return Section(
+        "2. Backward continuity", [lead, *tables, *_word_tables(result, "log_odds", "+.1f", caption)], findings
+    )
+
+
+def _forward(result: Result, whole: str) -> Section:
+    tables, rated = _judged(result, "forward", whole)
+    measured = [
+        (f"{title(result, item)}: {name}", row, style)
+        for metric, name, style in (("length", "length in words", ".2f"), ("variety", "variety", ".0f"))
+        for item in result.about["texts"]["items"]
+        for row in result.rows(metric, item, versus="")
+    ]
+    caption = (
+        "Variety is the number of equally common words that would match between two writers as often as these do. It "
+        "does not grow with the number of texts."
+    )
+    table = Table(HEADER, [_line(result, *each) for each in measured], caption, 2, "length")
+    findings = []
+    for source in result.about["texts"]["sources"][:3]:
+        own = [(name, _beside(result, row)[1]) for name, row, _ in [*measured, *rated] if row.source == source]
+        clear = sum(words.clear_of(gap, 0) for _, gap in own)
+        findings.append(
+            f"Forward continuity: “{source}” clearly differs from the humans on {clear} of {len(own)} measures of "
+            f"length{', variety and content' if rated else ' and variety'}."
+        )
+    return Section(
+        "3. Forward continuity", ["Do the texts have the form, tone and content of people's?", *tables, table], findings
+    )
+
+
+def _pattern(result: Result) -> Section:
+    about = result.about["texts"]
+    found = result.rows("word_pattern")
+    rows = [
+        [title(result, row.item), row.source, " against ".join(ends[:: len(ends) - 1 or 1]), cell(row), f"{row.n:,}"]
+        for row in found
+        for ends in [list(result.variables[row.item2].options.values())]
+    ]
+    caption = (
+        "The correlation, over common words, between the human and the synthetic log odds of the two groups. Noise in "
+        "both keeps it below 1 even for a perfect model."
+    )
+    blocks: list[Any] = ["Do the texts vary with their writers as people's do?"]
+    blocks += [Table(["Item", "Source", "Groups", "Correlation", "n"], rows, caption, 3, "pattern")] * bool(rows)
+    blocks += _word_tables(result, "word_share", ".0%", "the share of texts with each of the most frequent words.")
+    blocks += [each for judge in about["judges"] for code in about["codes"] for each in _by_group(result, judge, code)]
+    findings = [
+        f"Pattern correspondence: the words that part the groups in “{source}” correlate with the humans' at "
+        + words.listed(f"{interval(row)} in {title(result, row.item)}" for row in own)
+        + "."
+        for source in about["sources"][:3]
+        if (own := words.defined(row for row in found if row.source == source))
+    ]
+    return Section("4. Pattern correspondence", blocks, findings)
+
+
+def _by_group(result: Result, judge: str, code: str) -> list[Section]:
+    about = result.about["texts"]
+    rated = [each for item in about["items"] for each in _rated(result, code, item, term=judge) if each[1].group]
+    if not rated:
+        return []
+    places = {
+        (row.item, row.group): f"{title(result, row.item)}; {group_name(result, row.group)}" for _, row, _ in rated
+    }
+    rows = {(row.source, row.item, row.group): row for _, row, _ in rated}
+    series = {
+        source: [rows.get((source, *place)) for place in places] for source in about["sources"][: words.MOST_DRAWN]
+    }
+    fullest = max(series.values(), key=lambda own: sum(row.n for row in own if row))
+    series = {"human": [row and _beside(result, row)[0] for row in fullest]} | series
+    name, _, style = rated[0]
+    draw = partial(_draw, list(places.values()), series, name, "%" in style)
+    figure = Figure(f"{judge}-{code}", f"{JUDGES[judge]}.", draw, (7.0, height(len(places), len(series))))
+    lines = [_line(result, places[row.item, row.group], row, style) for _, row, _ in rated]
+    table = Table(["Texts", *HEADER[1:]], lines, text_columns=2, name=f"{judge}-{code}")
+    return [Section(f"{result.label(code)} by group ({JUDGES[judge].lower()})", [figure, table], folded=True)]
+
+
+def _draw(labels: list[str], series: dict[str, list[Any]], name: str, percent: bool, canvas: Any) -> None:
+    axes = canvas.subplots()
+    intervals(axes, labels, series, percent)
+    axes.set_xlabel(name + " (%)" * percent)

@@ -1,0 +1,163 @@
+"""Traits read from text: each condition against the baselines, and where the errors fall."""
+
+from functools import partial
+from typing import Any
+
+from silicon.report import words
+from silicon.report.blocks import Cell, Figure, Section, Table, cell, interval
+from silicon.report.plots import INK, height, intervals
+from silicon.report.result import Result
+
+ORDER = 9
+MARGINAL, LEXICAL = "baseline:marginal", "baseline:lexical"
+NAMES = {MARGINAL: "most frequent class", LEXICAL: "lexical ridge model", "none": "no knowledge", "all": "all together"}
+LEAD = (
+    "Scores are cut into classes as equal in size as ties allow, and the model's answer is its most probable class. "
+    "It was not trained on these people. The lexical model was: it is a ridge regression on words, cross-validated in "
+    "five folds of everybody with a score and a text. Differences are paired by person, with two-sided tests that are "
+    "not adjusted for their number. “Items 1+2” tells the model the first positive and the second negative item."
+)
+OUTCOMES = {"right=only_model": "Only the language model", "right=only_lexical": "Only the lexical model"}
+
+
+def build(result: Result) -> Section | None:
+    if not (about := result.about.get("traits")):
+        return None
+    blocks: list[Any] = [LEAD]
+    findings = []
+    for size in (2, 3):
+        items = [item for item, each in about["items"].items() if len(each["cuts"]) == size - 1]
+        if items:
+            key = {"item": "", "term": f"{size} classes"} if len(items) > 1 else {"item": items[0]}
+            findings += _findings(result, size, key, items)
+            blocks += [_overview(result, size, key, items)] if len(items) > 1 else []
+            blocks += [_item(result, item, folded=len(items) > 1) for item in items]
+    return Section("Traits from text", blocks, findings)
+
+
+def _name(source: str) -> str:
+    return NAMES.get(source, source)
+
+
+def _best(result: Result, key: dict[str, str]) -> Any:
+    rows = words.defined(result.row("macro_f1", source=each, **key) for each in result.about["traits"]["conditions"])
+    return max(rows, key=lambda row: row.estimate, default=None)
+
+
+def _findings(result: Result, size: int, key: dict[str, str], items: list[str]) -> list[str]:
+    what = f"Mean over {len(items)} traits, {size} classes" if len(items) > 1 else result.label(items[0])
+    if not (best := _best(result, key)):
+        return [f"{what}: the model gave too few usable answers."]
+    text = f"{what}: the best condition, “{_name(best.source)}”, has a macro F1 of {interval(best)} (n = {best.n:,})."
+    for rival in (MARGINAL, LEXICAL):
+        if gap := result.row("macro_f1_diff", source=best.source, versus=rival, **key):
+            verdict = (
+                "not clearly different from" if not words.clear_of(gap, 0) else ("below", "above")[gap.estimate > 0]
+            )
+            text += f" That is {verdict} the {NAMES[rival]}: {interval(gap, '+.2f')}."
+    chances = [
+        result.row("class_share", item, source=best.source, option=o)
+        for item in items
+        for o in ("low", "medium", "high")
+    ]
+    if lopsided := {row.item for row in words.defined(chances) if row.estimate > 0.9}:
+        text += " It puts over 90% of people in one class" + (
+            f" for {len(lopsided)} of them." if len(items) > 1 else "."
+        )
+    return [text]
+
+
+def _gap(result: Result, source: str, versus: str, key: dict[str, str]) -> Cell:
+    gap, test = (result.row(each, source=source, versus=versus, **key) for each in ("macro_f1_diff", "macro_f1_p"))
+    shown = cell(gap, "+.2f", ("off", "close")[gap.estimate > 0] if words.clear_of(gap, 0) else "")
+    p = "" if not test else ", p < .001" if test.estimate < 0.001 else f", p = {test.estimate:.3f}".replace("0.", ".")
+    return Cell(shown.text + p, shown.tone, shown.detail)
+
+
+def _contrasts(result: Result, key: dict[str, str], name: str) -> list[Any]:
+    rows = result.rows("macro_f1", **key)
+    if not rows:
+        return []
+    rivals = [MARGINAL, LEXICAL, rows[0].source]
+    lines = [[_name(row.source), cell(row), *(_gap(result, row.source, each, key) for each in rivals)] for row in rows]
+    table = Table(["Condition", "Macro F1", *(f"Less {_name(each)}" for each in rivals)], lines, name=name)
+    figure = Figure(
+        name, "Macro F1. The dotted line is the most frequent class.", partial(_draw, rows), (6.5, height(len(rows), 1))
+    )
+    return [figure, *words.long_table("Paired differences", table, 30)]
+
+
+def _overview(result: Result, size: int, key: dict[str, str], items: list[str]) -> Section:
+    sources = dict.fromkeys(row.source for item in items for row in result.rows("macro_f1", item))
+    rows = [[_name(s), *(cell(result.row("macro_f1", item, source=s)) for item in items)] for s in sources]
+    header = ["Condition", *(result.label(item).rpartition(",")[0] for item in items)]
+    table = Table(header, rows, "Macro F1 by trait.", name=f"traits-{size}")
+    return Section(f"All traits, {size} classes", [*_contrasts(result, key, f"traits-mean-{size}"), table])
+
+
+def _item(result: Result, item: str, folded: bool) -> Section:
+    about, options = result.about["traits"]["items"][item], result.variables[item].options
+    ends = (
+        f"“{name}” ends at a score of {cut:.4g}" for name, cut in zip(options.values(), about["cuts"], strict=False)
+    )
+    cuts = f"Among {about['n']:,} people, {words.listed(ends)}."
+    rows = [
+        [
+            "true classes" if source == "human" else _name(source),
+            *(cell(result.row(m, item, source=source)) for m in ("auc", "rank_correlation")),
+            *(cell(result.row("class_share", item, source=source, option=each), ".0%") for each in options),
+            cell(result.row("class_skew", item, source=source), "+.2f"),
+        ]
+        for source in dict.fromkeys(row.source for row in result.rows("class_share", item) if row.source != MARGINAL)
+    ]
+    caption = (
+        "AUC and the rank correlation with the raw score use the probabilities, so they can find a signal where "
+        "everybody is put in one class. Skew is the mean predicted class less the true one."
+    )
+    table = Table(
+        ["Condition", "AUC", "Rank correlation", *options.values(), "Skew"], rows, caption, name=f"fit-{item}"
+    )
+    blocks = [cuts, *_contrasts(result, {"item": item}, f"traits-{item}"), table]
+    best = _best(result, {"item": item})
+    return Section(result.label(item), [*blocks, *(_errors(result, item, best.source) if best else [])], folded=folded)
+
+
+def _errors(result: Result, item: str, source: str) -> list[Any]:
+    """For one condition. The estimates have them all."""
+    groups = [
+        [
+            words.group_name(result, row.group),
+            cell(row, ".0%"),
+            cell(result.row("error_rate_diff", item, source=source, group=row.group), "points"),
+            cell(result.row("class_skew", item, source=source, group=row.group), "+.2f"),
+            cell(result.row("error_rate", item, source=LEXICAL, group=row.group), ".0%"),
+            f"{row.n:,}",
+        ]
+        for row in result.rows("error_rate", item, source=source)
+    ]
+    categories = [
+        [OUTCOMES[row.group], row.term, cell(row), cell(result.row("log_odds", item, **key)), f"{row.n:,}"]
+        for row in result.rows("cohens_d", item, source=source)
+        for key in [{"source": source, "group": row.group, "term": row.term}]
+    ]
+    header = ["Group", "Wrong", "Less the others (points)", "Skew", "Lexical model wrong", "n"]
+    caption = (
+        "Categories that these people use more than all the others do. The largest of many are listed, so some "
+        "will be chance."
+    )
+    return [
+        *words.long_table(f"Errors by subgroup ({_name(source)})", Table(header, groups, name=f"errors-{item}"), 0),
+        *words.long_table(
+            f"Errors by word category ({_name(source)})",
+            Table(["Who was right", "Category", "Cohen's d", "Log odds", "n"], categories, caption, 2, f"words-{item}"),
+            0,
+        ),
+    ]
+
+
+def _draw(rows: list[Any], canvas: Any) -> None:
+    axes = canvas.subplots()
+    intervals(axes, [_name(row.source) for row in rows], {"Macro F1": rows})
+    for row in (row for row in rows if row.source == MARGINAL):
+        axes.axvline(row.estimate, color=INK, linewidth=0.8, linestyle=":")
+    axes.set_xlabel("Macro F1")

@@ -1,0 +1,86 @@
+"""A probe's run folder: the likeliest tokens and words after each prompt, in the files that every run has."""
+
+import csv
+import json
+import time
+from collections.abc import Iterator, Mapping
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, cast
+
+from silicon import __version__
+from silicon.models import Model, Reply, Request
+from silicon.simulation.answers import COLUMNS
+from silicon.simulation.folder import replacing
+from silicon.simulation.progress import progress
+from silicon.simulation.store import keying, open_store
+from silicon.simulation.tally import CHARACTERS_PER_TOKEN, date
+from silicon.spreadsheet import guard
+from silicon.survey import Survey
+from silicon.survey.synthetic import RUN_FORMAT
+
+if TYPE_CHECKING:
+    from silicon.models.continuations import Continuation
+
+Prompts = Mapping[str, Mapping[str, str]]  # template -> condition -> text
+PROMPTS_AT_ONCE = 32  # each holds several whole distributions in memory
+
+
+def probe(
+    survey: Survey, prompts: Prompts, model: Model, top: int, folder: Path
+) -> Iterator[tuple[str, dict[str, "Continuation"]]]:
+    """Each template's continuations, by condition. Whole distributions are too large to store, so none resumes."""
+    from silicon.models.continuations import Continuer
+
+    continuer, key_of = Continuer(cast(Any, model), top), keying(model)
+    conditions, remaining, tokens = list(next(iter(prompts.values()))), iter(prompts), 0
+    folder.mkdir(parents=True, exist_ok=True)
+    with (
+        open_store(folder) as store,
+        replacing(folder / "answers.csv") as answers,
+        progress(len(prompts) * len(conditions), list) as advance,
+    ):
+        writer = csv.DictWriter(answers, COLUMNS)
+        writer.writeheader()
+        while templates := list(islice(remaining, max(PROMPTS_AT_ONCE // len(conditions), 1))):
+            found = iter(continuer([text for template in templates for text in prompts[template].values()]))
+            for template in templates:
+                own = {source: next(found) for source in conditions}
+                for source, each in own.items():
+                    request, tokens = Request(text=prompts[template][source], max_tokens=0), tokens + each.input_tokens
+                    store.put(key_of(request), model, request, Reply(top=each.tokens, input_tokens=each.input_tokens))
+                    row = {"id": guard(template), "source": guard(source), "status": "ok"}
+                    writer.writerows(
+                        row | {"item": item, "option": guard(text), "probability": f"{chance:.10g}"}
+                        for item, chances in (("next_token", each.tokens), ("next_word", each.words))
+                        for text, chance in chances.items()
+                    )
+                    advance()
+                yield template, own
+    manifest = {
+        "format": RUN_FORMAT,
+        "silicon": __version__,
+        "date": date(time.time()),
+        "data": survey.describe(),
+        "respondents": len(prompts),
+        "complete": True,
+        "tokens": {"input": tokens, "output": 0},
+        "conditions": {name: {"model": model.identity, "method": "next token", "top": top} for name in conditions},
+    }
+    with replacing(folder / "manifest.json") as file:
+        json.dump(manifest, file, indent=2, ensure_ascii=False)
+
+
+def write_probe_prompts(prompts: Prompts, model: Model, folder: Path) -> None:
+    """The dry run."""
+    lines = [
+        {"id": template, "item": "next_token", "source": source} | model.show(Request(text=text))
+        for template, texts in prompts.items()
+        for source, text in texts.items()
+    ]
+    tokens = {"input": sum(len(line["prompt"]) for line in lines) // CHARACTERS_PER_TOKEN, "output": 0}
+    forecast = {"answers": len(lines), "calls": len(lines), "stored": 0, "tokens": tokens, "cost": 0.0}
+    folder.mkdir(parents=True, exist_ok=True)
+    with replacing(folder / "prompts.jsonl") as file, replacing(folder / "forecast.json") as summary:
+        file.writelines(json.dumps(line, ensure_ascii=False) + "\n" for line in lines)
+        json.dump(forecast | {"examples": [line["prompt"] for line in lines[:2]]}, summary, indent=2)
