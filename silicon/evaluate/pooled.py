@@ -75,6 +75,16 @@ def add_unusable(out: Estimates, source: str, pool: Pool, among: Domain) -> None
         out.add(source, "unusable_answers", values, people, proportion=True, note=note)
 
 
+def add_shared(out: Estimates, pools: Mapping[str, Pool], among: Domain) -> None:
+    """Brier scores to rank by: on the answers that all have, so that failing on hard ones gains a source nothing."""
+    once = any(pool.drew_once for pool in pools.values())
+    scores = {name: (pool.as_one_draw if once else pool).scores[METRICS.index("brier")] for name, pool in pools.items()}
+    lacking = np.any([np.isnan(each) for each in scores.values()], axis=0)
+    for name, each in scores.items():
+        values, people, note = per_answer(np.where(lacking, np.nan, each), among)
+        out.add(name, "brier_shared", values, people, bounds=(0, 2), note=note + f"; {AS_ONE_DRAW}" * once)
+
+
 def add_pooled_contrast(
     out: Estimates, source: str, pool: Pool, versus: str, rival: Pool, among: Domain, topics: Mapping[str, list[int]]
 ) -> None:

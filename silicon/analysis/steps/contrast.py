@@ -13,7 +13,7 @@ from silicon.definitions import Schema, invalid, place
 from silicon.errors import unknown
 from silicon.evaluate.baselines import Attribute, fit_baselines
 from silicon.evaluate.individuals import Guess, add_probability_scores, add_scores
-from silicon.evaluate.pooled import METRICS, Pool, add_pooled, add_pooled_contrast, add_unusable
+from silicon.evaluate.pooled import METRICS, Pool, add_pooled, add_pooled_contrast, add_shared, add_unusable
 from silicon.evaluate.wordings import add_ranges
 from silicon.spreadsheet import guard
 from silicon.stats.replicates import seeded_order
@@ -51,6 +51,7 @@ def perform(settings: Settings, state: State) -> None:
             add_pooled_contrast(out, name, pool, baseline, rival, everybody, {"": topics[""]})
         if len(humans) == 1 and pool.guesses:
             _add_item_scores(lineup, name, pool.guesses[0])
+    add_shared(out, pools, everybody)
     for each in contrasts:
         add_pooled_contrast(
             out, each["source"], pools[each["source"]], each["versus"], pools[each["versus"]], everybody, topics

@@ -12,6 +12,8 @@ from silicon.evaluate.estimates import Estimates
 from silicon.evaluate.pairs import Pairs
 from silicon.stats.replicates import seeded_order
 
+STRANGERS = 250  # people in a random group, whose pairs stand for all pairs
+
 
 class Settings(Schema):
     same: list[str] = Field(min_length=1)
@@ -39,11 +41,7 @@ def perform(settings: Settings, state: State) -> None:
     pairs = Pairs(questions, people, settings.least_questions)
     known = np.all([each.valid for each in same], axis=0)
     cells = np.where(known, pd.MultiIndex.from_arrays([each.codes() for each in same]).factorize()[0], -1)
-    # The same cells filled at random show what two strangers reach.
-    order = seeded_order(survey.ids)
-    order = order[known[order]]
-    strangers, sizes = np.full(len(cells), -1), np.sort(np.unique(cells[known], return_counts=True)[1])
-    strangers[order] = np.repeat(np.arange(len(sizes)), sizes)
+    strangers = np.where(known, seeded_order(survey.ids).argsort() // STRANGERS, -1)
     for term, each in {"same demographics": cells, "any two": strangers}.items():
         pairs.add_alike(out, each, term)
     pairs.add_differing(out, trait, settings.agree)

@@ -51,29 +51,26 @@ def tone(gap: Any, better: int = -1) -> str:
 
 
 def _findings(result: Result, sources: list[str]) -> list[str]:
-    scores = defined(pooled(result, "brier", name) for name in sources)
-    if not scores:
+    headlines = [
+        _contrast(result, each["source"], each["versus"]) for each in result.about["contrasts"] if each["role"]
+    ]
+    ranked = defined(result.rows("brier_shared")) or defined(pooled(result, "brier", name) for name in sources)
+    if not ranked:
         return []
-    best = min(scores, key=lambda row: row.estimate)
-    found = [_contrast(result, each["source"], each["versus"]) for each in result.about["contrasts"] if each["role"]]
-    right = pooled(result, "agreement", best.source)
-    who = (
-        f"Of {len(sources)} conditions, “{best.source}” has the best Brier score, "
-        if len(sources) > 1
-        else "The Brier score is "
-    )
+    best = min(ranked, key=lambda row: row.estimate).source
+    brier, right = (pooled(result, metric, best) for metric in ("brier", "agreement"))
+    shared = " on the answers that all gave" * (ranked[0].metric == "brier_shared" and ranked[0].note != brier.note)
+    lead = f"Of {len(sources)} conditions, “{best}” has the lowest Brier score{shared}. It"
+    who = lead if len(sources) > 1 else "The model"
     text = (
-        f"{who}{interval(best, '.3f')}, and is right for {interval(right, '.0%')} of the answers of {best.n:,} people."
+        f"{who} is right {interval(right, '.0%')} of the time for {brier.n:,} people, "
+        f"with a Brier score of {interval(brier, '.3f')}."
     )
-    for name in ("baseline:single", "baseline:marginal"):
-        for gap in defined([pooled(result, "brier_diff", best.source, name)]):
-            how = {"": "does about as well", "close": "does worse", "off": "does better"}[tone(gap)]
-            rival = "The best single attribute" if name == "baseline:single" else "Knowing only the overall shares"
-            return [
-                *filter(None, found[:4]),
-                f"{text} {rival} {how} on those: {shown(best.estimate - gap.estimate, '.3f')}.",
-            ]
-    return [*filter(None, found[:4]), text]
+    rivals = {"baseline:single": "The best single attribute", "baseline:marginal": "Knowing only the overall shares"}
+    for gap in defined(pooled(result, "brier_diff", best, name) for name in rivals)[:1]:
+        how = {"": "does not clearly differ", "close": "does worse", "off": "does better"}[tone(gap)]
+        text += f" {rivals[gap.versus]} {how}, with {shown(brier.estimate - gap.estimate, '.3f')} on the same answers."
+    return [*filter(None, headlines[:4]), text]
 
 
 def _contrast(result: Result, source: str, versus: str) -> str:
