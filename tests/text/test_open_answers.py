@@ -67,6 +67,8 @@ def test_a_model_judge_is_blind_and_finds_what_is_there(compared, server, tmp_pa
     correct = result.row("rating_correct_diff")
     assert (correct.estimate, correct.term) == (pytest.approx(15 / 29 - 1), "model-labelled")
     assert correct.conf_high < 0
+    assert result.row("judge_lift").estimate == pytest.approx(1 - (15**2 + 14**2) / 29**2)
+    assert not result.about["alerts"]
 
 
 def test_a_sheet_goes_out_blind_and_ratings_come_back(compared, tmp_path):
@@ -133,4 +135,5 @@ def test_four_words_writes_then_judges_within_one_budget(shared, server, tmp_pat
         json.loads((tmp_path / "forecast.json").read_text())["calls"] == len(server.calls) == 8 + 12 * 7
     )  # one wrote nothing
     assert result.row("length", "democrats", source="synthetic").estimate == 3
+    assert "no better than chance" in result.about["alerts"][0]
     assert set(result.select(metric="rating_share")["item2"]) == set(result.about["texts"]["codes"])

@@ -15,6 +15,7 @@ import silicon
 from silicon.definitions import bundled
 from silicon.errors import InputError
 from silicon.evaluate.text.traits import quantile_cuts
+from silicon.stats.prevalence import cohens_d
 from tests.simulation.scripted import completion
 
 ONE_TRAIT = """
@@ -73,8 +74,6 @@ def test_the_figures_match_independent_ones(server, analysis, tmp_path):
 
 
 def test_cohens_d_matches_pingouin():
-    from silicon.stats.prevalence import cohens_d
-
     x, y = np.random.default_rng(0).normal(size=(2, 30))
     moments = [np.array([each.mean(), (each**2).mean()]) for each in (x[:12], y)]
     assert cohens_d(moments[0], 12, moments[1], 30) == pytest.approx(pingouin.compute_effsize(x[:12], y))
@@ -119,6 +118,17 @@ def test_a_service_gets_odd_texts_as_text_and_no_names(odd, server, analysis, tm
     }
     assert {"1 people wrote nothing and are left out."} < set(result.notes)
     assert any("only their ends" in note for note in result.notes)
+
+
+def test_posts_may_have_a_file_of_their_own(analysis, tmp_path):
+    posts = made_up(4)
+    posts[["id", "text", "date"]].query("id > 0")[::-1].to_csv(tmp_path / "posts.csv", index=False)
+    study = analysis(ONE_TRAIT.replace("[posts]", 'posts = { file = "posts.csv", most = 2 }') + 'mask = "none"')
+    people = posts.drop_duplicates("id")[["id", "extraversion"]].assign(extraversion=[1.5, 2, 3, 4])
+    silicon.run(study, data=people, model="openai:gpt-4o-mini", dry_run=True, out=tmp_path)
+    prompts = pd.read_json(tmp_path / "prompts.jsonl", lines=True)
+    assert set(prompts["id"]) == {1, 2, 3}
+    assert prompts["messages"][0][-1]["content"].split("\n")[1:3] == [f"> {text}" for text in posts["text"][10:12]]
 
 
 def test_nothing_is_sent_without_a_name_finder(odd, server, analysis, tmp_path):

@@ -23,6 +23,8 @@ def perform(settings: Settings, state: State) -> None:
     text, date = (next(filter(None, map(table.find, names)), None) for names in (settings.text, settings.date))
     if not text:
         raise InputError(f"{table.name} has no column of posts; it needs one of: {', '.join(settings.text)}.")
-    if settings.date and not date and "date" in settings.model_fields_set:
-        table.require(settings.date[0], "date column")
+    if settings.date and not date:
+        if "date" in settings.model_fields_set:
+            table.require(settings.date[0], "date column")
+        state.notes.append(f"{table.name} has no column called date, so its posts are taken to be oldest first.")
     state.survey = with_posts(state.survey, table, text, date, settings.most)

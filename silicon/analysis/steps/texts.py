@@ -23,6 +23,8 @@ from silicon.survey.sheets import COLUMNS
 from silicon.survey.synthetic_runs import read_examples
 from silicon.survey.table import factorize
 
+LEAST_LIFT = 0.05  # over chance, for a judge to be of use
+
 
 class Published(Schema):
     """Texts that were made elsewhere, in a file with a row per respondent."""
@@ -88,6 +90,12 @@ def perform(settings: Settings, state: State) -> None:
         "codes": {name: code.criterion for name, code in settings.codes.items()},
         "judges": judges.about,
     }
+    result.about["alerts"] += [
+        f"The ratings ({row.term}) are little or no better than chance on the human texts ({result.label(row.item2)}: "
+        f"{100 * row.estimate:+.1f} points). Such a judge may find no difference between sources where there is one."
+        for row in result.rows("judge_lift")
+        if not (row.conf_low > 0 and row.estimate > LEAST_LIFT)
+    ]
     examples = [*(each for data in state.synthetic for each in read_examples(data)), *judges.examples]
     state.results.append(replace(result, notes=[*result.notes, *notes, *judges.notes], examples=examples))
 

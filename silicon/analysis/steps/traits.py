@@ -11,7 +11,7 @@ from silicon.analysis.reading import Reading, ask, only_once, users_file
 from silicon.analysis.state import State
 from silicon.analysis.steps.compare import new_result, replicates_of
 from silicon.definitions import Schema
-from silicon.errors import InputError
+from silicon.errors import InputError, preview
 from silicon.evaluate.estimates import Estimates
 from silicon.evaluate.scales import has_order, single_number
 from silicon.evaluate.text.counts import Counts, words
@@ -109,6 +109,8 @@ def perform(settings: Settings, state: State) -> None:
         "items": {t.item.name: {"trait": t.item.base, "cuts": t.cuts.tolist(), "n": t.people.n} for t in traits},
         "conditions": [source.name for source in sources],
     }
+    if lacking := [name for name in settings.by if not survey.find(name)]:
+        notes.append(f"{survey.table.name} has no {preview(lacking)}, so errors are not shown by that.")
     if silent := int((design.weights > 0).sum()) - writers.n:
         notes.append(f"{silent:,} people wrote nothing and are left out.")
     if len(lexical) < len({trait.item.base for trait in traits}):

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from silicon.evaluate.estimates import Estimates
+from silicon.evaluate.estimates import SIGNED, Estimates
 from silicon.evaluate.scales import moments, positions
 from silicon.evaluate.text.corpus import Corpus, add_pair, repeated
 from silicon.stats.crossed import crossed
+from silicon.stats.replicates import Domain
 from silicon.survey import Answers
 
 
@@ -36,6 +37,10 @@ def add_ratings(
     for answers in ratings.answers:
         key = {"item2": answers.item.name, "term": ratings.judge}
         measures = list(_measures(answers, truths.get(answers.item.name), writers))
+        if truth := truths.get(answers.item.name):
+            known = design.domain((corpus.sources[ratings.texts] == "human") & answers.valid & truth.valid[writers])
+            lift = _lift(answers.values, truth.widened(answers.item).values[writers], known)
+            out.add("human", "judge_lift", lift, known, bounds=SIGNED, item2=answers.item.name, term=ratings.judge)
         for source, item, own, theirs in corpus.pairs():
             for group, members in groups.items() if item else [("", groups[""])]:
                 for metric, values, usable, more in measures[: 1 if group else None]:
@@ -43,6 +48,11 @@ def add_ratings(
                     if ours.n and human.n:
                         means = ours.means(values), human.means(values)
                         add_pair(out, source, metric, means, (ours, human), item=item, group=group, **key, **more)
+
+
+def _lift(guesses: np.ndarray, truth: np.ndarray, domain: Domain) -> np.ndarray:
+    """How much more often a judge is right than if its guesses were dealt to the texts at random."""
+    return domain.means((guesses * truth).sum(axis=1)) - (domain.means(guesses) * domain.means(truth)).sum(axis=1)
 
 
 def _measures(

@@ -1,6 +1,6 @@
 """Questionnaire scales: their scores, reliability and loadings."""
 
-from silicon.report.blocks import Section, Table, cell
+from silicon.report.blocks import Section, Table, cell, shown
 from silicon.report.result import Result
 from silicon.report.words import defined, listed, title
 
@@ -26,7 +26,7 @@ def build(result: Result) -> Section | None:
             parts.append([name, part, cell(row, tone="off" if row.estimate < 0 else ""), without])
     findings = []
     if alphas := sorted(defined(result.rows("alpha")), key=lambda row: row.estimate):
-        ends = dict.fromkeys(f"{row.estimate:.2f} ({title(result, row.item)})" for row in (alphas[0], alphas[-1]))
+        ends = dict.fromkeys(f"{shown(row.estimate)} ({title(result, row.item)})" for row in (alphas[0], alphas[-1]))
         findings.append(f"The questionnaire's reliability (alpha) is {' to '.join(ends)}.")
     if against := [row.item2 for row in result.rows("loading") if row.estimate < 0]:
         findings.append(f"These parts run against their scale, so check which are `reversed`: {listed(against)}.")

@@ -21,10 +21,10 @@ def build(result: Result) -> Section | None:
     whole = "" if len(about["items"]) > 1 else about["items"][0]
     criteria = [_turing(result, whole), _backward(result, whole), _forward(result, whole), _pattern(result)]
     findings = [each for section in criteria for each in section.findings]
-    return Section("Texts", [*_lead(about), *criteria], findings)
+    return Section("Texts", [*_lead(result, about), *criteria], findings)
 
 
-def _lead(about: dict[str, Any]) -> list[str]:
+def _lead(result: Result, about: dict[str, Any]) -> list[str]:
     lead = (
         "Each synthetic source is set against the same writers' own texts, so the human figures differ between "
         "sources. Intervals are clustered by writer, and n counts texts."
@@ -40,8 +40,7 @@ def _lead(about: dict[str, Any]) -> list[str]:
             f"their source; {model['unusable']:.0%} of its answers were unusable. They are not people's ratings. "
             + "A share is the judge's mean probability. " * (model["method"] == "probabilities")
             + "The options came in one order, which can move the levels. " * (model["order"] == "fixed")
-            + "A judge that cannot read these texts also finds no difference between them: see whether its ratings "
-            "of the human texts vary between the groups, under pattern correspondence."
+            + "A judge that cannot read these texts also finds no difference between them."
         )
     if raters := about["judges"].get("raters"):
         judges.append(
@@ -52,7 +51,12 @@ def _lead(about: dict[str, Any]) -> list[str]:
         )
     elif about["codes"]:
         judges.append("For your own raters, the folder ratings/ has a shuffled, blinded sheet and a guide.")
-    return [lead, *judges]
+    checks = [
+        f"{JUDGES[row.term]}: on the human texts, “{result.label(row.item2)}” is right {interval(row, 'points')} "
+        "points more often than the same answers dealt out at random."
+        for row in words.defined(result.rows("judge_lift"))
+    ]
+    return [lead, *judges, *checks]
 
 
 def _line(result: Result, name: str, row: Any, style: str) -> list[Any]:
@@ -94,12 +98,19 @@ def _judged(result: Result, criterion: str, item: str) -> tuple[list[Table], lis
     return tables, found
 
 
-def _contrast(result: Result, name: str, row: Any, style: str) -> str:
-    human, gap = _beside(result, row)
-    return (
-        f"{name} ({JUDGES[row.term].lower()}) for {row.estimate:{style}} of the texts of “{row.source}” and "
-        f"{human.estimate:{style}} of the humans', a gap of {interval(gap, 'points' if '%' in style else '+.2f')}."
-    )
+def _contrasts(result: Result, criterion: str, rated: list[tuple[str, Any, str]]) -> list[str]:
+    """A sentence for each judge, on the criterion's first measure."""
+    sentences = []
+    for judge in result.about["texts"]["judges"]:
+        own = [(row, style) for name, row, style in rated if (name, row.term) == (rated[0][0], judge)][:3]
+        figures = (
+            f"{row.estimate:{style}} for “{row.source}” against the humans' {human.estimate:{style}}"
+            + ", a clear gap" * words.clear_of(gap, 0)
+            for row, style in own
+            for human, gap in [_beside(result, row)]
+        )
+        sentences += [f"{criterion}, {JUDGES[judge].lower()} ({rated[0][0]}): {'; '.join(figures)}."] if own else []
+    return sentences
 
 
 def _listing(rows: list[Any], style: str) -> str:
@@ -123,11 +134,9 @@ def _turing(result: Result, whole: str) -> Section:
     header = ["Item", "Source", "More human (log odds)", "More synthetic (log odds)", "Classifier right", "n"]
     caption = "A logistic regression on words and length, cross-validated in five folds of writers. Chance is 50%."
     scored = words.defined(result.row("classifier_accuracy", whole, source=source) for source in about["sources"])
-    findings = [
-        f"Turing test: a classifier tells the texts of “{row.source}” from the humans' {interval(row, '.0%')} of the "
-        "time; chance is 50%."
-        for row in scored[:3]
-    ] + [_contrast(result, *each) for each in rated[:3]]
+    rates = words.listed(f"{interval(row, '.0%')} of the time for “{row.source}”" for row in scored)
+    findings = [f"Turing test: a classifier tells synthetic from human texts {rates}. Chance is 50%."] * bool(scored)
+    findings += _contrasts(result, "Turing test", rated)
     blocks: list[Any] = [
         "Can the synthetic texts be told from the human ones?",
         *tables,
@@ -162,7 +171,7 @@ def _backward(result: Result, whole: str) -> Section:
         "Does a text show who wrote it? Log odds set a group against the other writers, with an informative Dirichlet "
         "prior, and use all of a source's texts. In a small sample the first words can be chance."
     )
-    findings = [f"Backward continuity: {_contrast(result, *each)}" for each in rated[:3]]
+    findings = _contrasts(result, "Backward continuity", rated)
     return Section(
         "2. Backward continuity", [lead, *tables, *_word_tables(result, "log_odds", "+.1f", caption)], findings
     )
@@ -239,7 +248,7 @@ def _by_group(result: Result, judge: str, code: str) -> list[Section]:
     figure = Figure(f"{judge}-{code}", f"{JUDGES[judge]}.", draw, (7.0, height(len(places), len(series))))
     lines = [_line(result, places[row.item, row.group], row, style) for _, row, _ in rated]
     table = Table(["Texts", *HEADER[1:]], lines, text_columns=2, name=f"{judge}-{code}")
-    return [Section(f"{result.label(code)} by group ({JUDGES[judge].lower()})", [figure, table], folded=True)]
+    return [Section(f"By group: {result.label(code)} ({JUDGES[judge].lower()})", [figure, table], folded=True)]
 
 
 def _draw(labels: list[str], series: dict[str, list[Any]], name: str, percent: bool, canvas: Any) -> None:

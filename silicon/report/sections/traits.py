@@ -15,7 +15,9 @@ LEAD = (
     "Scores are cut into classes as equal in size as ties allow, and the model's answer is its most probable class. "
     "It was not trained on these people. The lexical model was: it is a ridge regression on words, cross-validated in "
     "five folds of everybody with a score and a text. Differences are paired by person, with two-sided tests that are "
-    "not adjusted for their number. “Items 1+2” tells the model the first positive and the second negative item."
+    "not adjusted for their number. “Items 1+2” tells the model the first positive and the second negative item. "
+    "Guessing at random already beats the most frequent class on macro F1, so beating it shows no skill: look at the "
+    "AUC. The best of several conditions is also flattered by chance."
 )
 OUTCOMES = {"right=only_model": "Only the language model", "right=only_lexical": "Only the lexical model"}
 
@@ -48,13 +50,15 @@ def _findings(result: Result, size: int, key: dict[str, str], items: list[str]) 
     what = f"Mean over {len(items)} traits, {size} classes" if len(items) > 1 else result.label(items[0])
     if not (best := _best(result, key)):
         return [f"{what}: the model gave too few usable answers."]
-    text = f"{what}: the best condition, “{_name(best.source)}”, has a macro F1 of {interval(best)} (n = {best.n:,})."
-    for rival in (MARGINAL, LEXICAL):
-        if gap := result.row("macro_f1_diff", source=best.source, versus=rival, **key):
-            verdict = (
-                "not clearly different from" if not words.clear_of(gap, 0) else ("below", "above")[gap.estimate > 0]
-            )
-            text += f" That is {verdict} the {NAMES[rival]}: {interval(gap, '+.2f')}."
+    text = (
+        f"{what}, n = {best.n:,}: the best condition, “{_name(best.source)}”, has a macro F1 of {interval(best)}, "
+        f"where guessing at random gives about {1 / size:.2f}."
+    )
+    gaps = words.defined(
+        result.row("macro_f1_diff", source=best.source, versus=each, **key) for each in (MARGINAL, LEXICAL)
+    )
+    against = (f"{interval(gap, '+.2f')} against the {NAMES[gap.versus]}" for gap in gaps)
+    text += f" That is {words.listed(against)}." * bool(gaps)
     chances = [
         result.row("class_share", item, source=best.source, option=o)
         for item in items
