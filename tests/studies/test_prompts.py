@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from silicon.errors import InputError
@@ -66,7 +66,7 @@ def prompts_sent(folder, study, people):
     ],
     ids=["backstories", "opinions", "records"],
 )
-@settings(max_examples=8)
+@settings(max_examples=8, phases=[Phase.generate])  # a run is too slow to shrink
 @given(data=st.data())
 def test_an_answer_never_changes_its_own_prompt(tmp_path_factory, study, make, items, values, data):
     people = make(data.draw(st.integers(0, 1000)))

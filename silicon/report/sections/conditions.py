@@ -66,7 +66,10 @@ def _findings(result: Result, sources: list[str]) -> list[str]:
         f"{who} is right {interval(right, '.0%')} of the time for {brier.n:,} people, "
         f"with a Brier score of {interval(brier, '.3f')}."
     )
-    rivals = {"baseline:single": "The best single attribute", "baseline:marginal": "Knowing only the overall shares"}
+    rivals = {
+        "baseline:single": "A baseline from the best single attribute",
+        "baseline:marginal": "Knowing only the overall shares",
+    }
     for gap in defined(pooled(result, "brier_diff", best, name) for name in rivals)[:1]:
         how = {"": "does not clearly differ", "close": "does worse", "off": "does better"}[tone(gap)]
         text += f" {rivals[gap.versus]} {how}, with {shown(brier.estimate - gap.estimate, '.3f')} on the same answers."
