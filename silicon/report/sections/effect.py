@@ -54,7 +54,7 @@ def _trial(result: Result, effects: list[Any]) -> list[Any]:
             for t in ("control", "treated")
         ]
         humans = [_human(result, row, "arm_share", term) for term in ("control", "treated")]
-        shares = [" to ".join(f"{each.estimate:.0%}" for each in defined(arms)) for arms in (own, humans)]
+        shares = [" → ".join(f"{each.estimate:.0%}" for each in defined(arms)) for arms in (own, humans)]
         found = [cell(each, _style(row)) for each in (row, _human(result, row), _gap(result, row))]
         rows.append([name, shares[0], found[0], shares[1], *found[1:]])
     header = ["Answer", "Synthetic shares", "Synthetic effect", "Human shares", "Human effect", "Synthetic less human"]

@@ -6,15 +6,20 @@ from typing import Any
 from silicon.report.blocks import Cell, Section, Table, shown
 from silicon.report.panels import Panel, side_by_side
 from silicon.report.result import Result
-from silicon.report.words import MOST_DRAWN, compared, defined, title, validated
+from silicon.report.words import MOST_DRAWN, compared, count, defined, title, validated
 
 ORDER = 2
 
 
-def build(result: Result) -> Section | None:
+def sweep(result: Result) -> dict[str, float]:
+    """The temperature of each source that wrote its answers, if they differ."""
     described = {name: result.about["sources"][name] for name in compared(result)}
-    heat = {name: each.get("temperature") for name, each in described.items() if each.get("method") == "sample"}
-    if len(set(heat.values())) < 2:
+    heat = {name: each.get("temperature", 1) for name, each in described.items() if each.get("method") == "sample"}
+    return heat if len(set(heat.values())) > 1 else {}
+
+
+def build(result: Result) -> Section | None:
+    if not (heat := sweep(result)):
         return None
     sources = sorted(heat, key=heat.__getitem__)
     items = [item for item in validated(result) if all(_commonest(result, item, name) for name in sources)]
@@ -38,7 +43,7 @@ def build(result: Result) -> Section | None:
     cold, warm = sources[0], sources[-1]
     finding = (
         f"At temperature {heat[cold]:g}, {means[cold]:.0%} of the synthetic respondents give an item's commonest "
-        f"answer, on average over {len(items)}. At {heat[warm]:g}, {means[warm]:.0%} do"
+        f"answer, on average over {count(len(items), 'item')}. At {heat[warm]:g}, {means[warm]:.0%} do"
         + (f", and among the humans {means['human']:.0%}." if "human" in means else ".")
     )
     table = Table(
@@ -48,4 +53,5 @@ def build(result: Result) -> Section | None:
 
 
 def _commonest(result: Result, item: str, source: str) -> Any:
-    return max(defined(result.rows("share", item, source=source, group="")), key=lambda row: row.estimate, default=None)
+    metric = "share_all" if source == "human" else "share"
+    return max(defined(result.rows(metric, item, source=source, group="")), key=lambda row: row.estimate, default=None)

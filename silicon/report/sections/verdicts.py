@@ -5,6 +5,7 @@ from typing import Any
 
 from silicon.report.blocks import Cell, Section, Table, cell, shown
 from silicon.report.result import CRITERIA, Result
+from silicon.report.sections.temperature import sweep
 from silicon.report.words import answer, compared, defined, group_name, title, validated, with_source
 
 ORDER = 5
@@ -22,7 +23,7 @@ def build(result: Result) -> Section | None:
     if not short:
         blocks.append(Section("The verdicts item by item", [_grid(result, pairs)], folded=True))
     blocks.append(Section("The statistic and interval behind each verdict", [_reasons(result)], folded=True))
-    return Section("Verdicts", blocks, opening=not result.about.get("own_opening"))
+    return Section("Verdicts", blocks, opening=not (result.about.get("own_opening") or sweep(result)))
 
 
 def _grid(result: Result, pairs: list[tuple[str, str]]) -> Table:
