@@ -74,6 +74,13 @@ class Estimates:
         if domain.df > 0 and not isnan(value):
             self.put("noise", metric, value, domain.n, versus=source, **key)
 
+    def unusable(self, source: str, reasons: np.ndarray, domain: Domain, item: str) -> None:
+        """Add the share who have no answer, and the share for each reason."""
+        self.add(source, "unusable", domain.means(reasons != ""), domain, proportion=True, item=item)
+        for reason in sorted(set(reasons[domain.mask]) - {""}):
+            shares = domain.means(reasons == reason)
+            self.add(source, "unusable_reason", shares, domain, proportion=True, item=item, term=reason)
+
     def table(self) -> pd.DataFrame:
         return pd.DataFrame(self._rows, columns=COLUMNS)
 

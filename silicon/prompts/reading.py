@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from silicon.survey import Item
@@ -22,8 +23,12 @@ _NO_PHONE = re.compile(r"(?:19|20)\d\d ?[-–/] ?(?:19|20)\d\d|\d{4}([-/.])\d\d?
 
 def mask_contacts(text: str) -> str:
     """The text without e-mail addresses, links, handles and phone numbers. Dates and spans of years stay."""
+
+    def hide(mark: str, found: re.Match[str]) -> str:
+        return found[0] if _NO_PHONE.fullmatch(found[0]) else mark
+
     for mark, pattern in _CONTACTS.items():
-        text = re.sub(pattern, lambda m, mark=mark: m[0] if _NO_PHONE.fullmatch(m[0]) else mark, text, flags=re.I)  # type: ignore[misc]
+        text = re.sub(pattern, partial(hide, mark), text, flags=re.IGNORECASE)
     return text
 
 

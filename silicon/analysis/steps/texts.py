@@ -16,6 +16,7 @@ from silicon.evaluate.text.corpus import Corpus, as_list
 from silicon.evaluate.text.counts import words
 from silicon.evaluate.text.ratings import add_ratings
 from silicon.evaluate.text.vocabulary import add_vocabulary
+from silicon.report.blocks import shown
 from silicon.stats.replicates import Replicates
 from silicon.survey import ABSENT, Answers, Source, read_sources, read_survey
 from silicon.survey.instrument import Names
@@ -92,7 +93,7 @@ def perform(settings: Settings, state: State) -> None:
     }
     result.about["alerts"] += [
         f"The ratings ({row.term}) are little or no better than chance on the human texts ({result.label(row.item2)}: "
-        f"{100 * row.estimate:+.1f} points). Such a judge may find no difference between sources where there is one."
+        f"{shown(row.estimate, 'points')} points). Such a judge may miss real differences between sources."
         for row in result.rows("judge_lift")
         if not (row.conf_low > 0 and row.estimate > LEAST_LIFT)
     ]
@@ -143,10 +144,5 @@ def _texts(out: Estimates, source: str, answers: Answers, entries: int | None, r
     texts = (as_list(text, entries) if entries else text for text in answers.codes())
     kept = np.array([text if words(text) else "" for text in texts], dtype=object)
     reasons = np.where(answers.valid & (kept == ""), "empty", answers.reason)
-    asked, item = replicates.domain(reasons != ABSENT), answers.item.name
-    out.add(source, "unusable", asked.means(kept == ""), asked, proportion=True, item=item)
-    for reason in sorted(set(reasons[asked.mask]) - {""}):
-        out.add(
-            source, "unusable_reason", asked.means(reasons == reason), asked, proportion=True, item=item, term=reason
-        )
+    out.unusable(source, reasons, replicates.domain(reasons != ABSENT), answers.item.name)
     return kept

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 from scipy.special import ndtr, stdtr
@@ -112,7 +113,7 @@ def add_traits(
             _add_subgroups(out, source, trait, prediction, domain, groups)
             if source == LEXICAL:
                 continue
-            out.add(source, "unusable", people.means(~prediction.answers.valid), people, proportion=True, item=item)
+            out.unusable(source, prediction.answers.reason, people, item)
             if categories and LEXICAL in own:
                 ours, theirs = (each.choice == trait.classes for each in (prediction, own[LEXICAL]))
                 for outcome, mask in (("only_model", ours & ~theirs), ("only_lexical", theirs & ~ours)):
@@ -132,9 +133,12 @@ def _f1(trait: Trait, prediction: Prediction, domain: Domain) -> np.ndarray:
     return macro_f1(domain.table(trait.human.values, trait.one_hot(prediction.choice)))
 
 
-def _add_test(out: Estimates, source: str, gap: np.ndarray, domain: Domain, **key: str) -> None:
-    found = out.add(source, "macro_f1_diff", gap, domain, bounds=SIGNED, **key)  # type: ignore[arg-type]
-    if found.std_error > 1e-12:
+def _add_test(out: Estimates, source: str, gap: np.ndarray, domain: Domain, **key: Any) -> None:
+    if np.ptp(gap) < 1e-12:
+        out.put(source, "macro_f1_diff", gap[0], domain.n, note="the sample shows no variation to test", **key)
+        return
+    found = out.add(source, "macro_f1_diff", gap, domain, bounds=SIGNED, **key)
+    if found.std_error > 0:
         p = 2 * stdtr(domain.df, -abs(found.estimate) / found.std_error)
         out.put(source, "macro_f1_p", p, domain.n, note="two-sided; not adjusted for the number of tests", **key)
 

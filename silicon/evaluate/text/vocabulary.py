@@ -1,6 +1,7 @@
 """Human and synthetic texts compared by their words alone."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -50,14 +51,14 @@ def add_vocabulary(out: Estimates, corpus: Corpus, by: Sequence[Answers], ids: n
             _add_pattern(out, source, counts, sides, (ends[0], ends[-1]), item=item, item2=variable.item.name)
 
 
-def _add_frequent(out: Estimates, source: str, counts: Counts, texts: Domain, **key: str) -> None:
+def _add_frequent(out: Estimates, source: str, counts: Counts, texts: Domain, **key: Any) -> None:
     """The words that most texts hold, apart from English function words."""
     holds = counts.matrix > 0
     totals = holds.T @ (texts.replicates.weights * texts.mask)
     ranked = np.argsort(-totals, kind="stable")[: LISTED + len(ENGLISH_STOP_WORDS)]
     columns = [each for each in ranked if totals[each] and counts.terms[each] not in ENGLISH_STOP_WORDS][:LISTED]
     for column, shares in zip(columns, texts.means(holds[:, columns].toarray()).T if columns else [], strict=True):
-        out.add(source, "word_share", shares, texts, proportion=True, term=counts.terms[column], **key)  # type: ignore[arg-type]
+        out.add(source, "word_share", shares, texts, proportion=True, term=counts.terms[column], **key)
 
 
 def _variety(counts: Counts, texts: Domain) -> np.ndarray:
@@ -76,7 +77,7 @@ def _variety(counts: Counts, texts: Domain) -> np.ndarray:
 
 
 def _add_pattern(
-    out: Estimates, source: str, counts: Counts, sides: tuple[Domain, Domain], ends: tuple[np.ndarray, ...], **key: str
+    out: Estimates, source: str, counts: Counts, sides: tuple[Domain, Domain], ends: tuple[np.ndarray, ...], **key: Any
 ) -> None:
     """Whether the words that part the first group from the last do so in both sources."""
     uses = np.minimum(*(counts.totals(side.where(ends[0] | ends[1])) for side in sides))
@@ -87,7 +88,7 @@ def _add_pattern(
         r = correlation(np.stack([x, y, x * x, y * y, x * y], axis=-1).mean(axis=1)).clip(-1, 1)
     why, writers = f"fewer than {LISTED} words are common in both sources", sides[0].where(ends[0] | ends[1])
     interval = transformed_interval(r, writers, np.arctanh, np.tanh)
-    out.add(source, "word_pattern", r, writers, bounds=SIGNED, interval=interval, note=note, undefined=why, **key)  # type: ignore[arg-type]
+    out.add(source, "word_pattern", r, writers, bounds=SIGNED, interval=interval, note=note, undefined=why, **key)
 
 
 def _add_classifier(

@@ -197,6 +197,8 @@ def _forward(result: Result, whole: str) -> Section:
         findings.append(
             f"Forward continuity: “{source}” clearly differs from the humans on {clear} of {len(own)} measures of "
             f"length{', variety and content' if rated else ' and variety'}."
+            + " With so few texts, only a large difference would show."
+            * any(gap.n < 100 for _, gap in own)
         )
     return Section(
         "3. Forward continuity", ["Do the texts have the form, tone and content of people's?", *tables, table], findings
