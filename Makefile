@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint benchmarks
 
 demo: .venv/installed
 	$(BIN)/silicon demo --out demo
@@ -14,6 +14,20 @@ lint: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Needs ../shared, Rscript with survey and psych, a C++ compiler for llama.cpp, and an otherwise idle machine.
+benchmarks: .venv/installed
+	$(BIN)/pip install --quiet -c constraints.txt llama-cpp-python
+	$(BIN)/python benchmarks/engine.py
+	$(BIN)/python benchmarks/reading.py
+	$(BIN)/python benchmarks/compare.py speed ../shared/reference
+	$(BIN)/python benchmarks/compare.py scale
+	$(BIN)/python benchmarks/calls.py
+	$(BIN)/python benchmarks/calibration.py
+	$(BIN)/python benchmarks/intervals.py
+	$(BIN)/python benchmarks/studies.py plan
+	$(BIN)/python benchmarks/studies.py pairs
+	$(BIN)/python benchmarks/verbs.py
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

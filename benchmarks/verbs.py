@@ -1,0 +1,95 @@
+"""Seconds for every command and bundled analysis, from the command line and from Python, on small and large inputs.
+
+    python benchmarks/verbs.py [NAME ...]
+
+The model is the loopback server of calls.py with no delay, so the times are silicon's own.
+Python's column calls the same functions in one process, which pays for each import once.
+"""
+
+import contextlib
+import io
+import multiprocessing
+import shlex
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import calls
+
+from silicon.cli import main as in_process
+
+DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+FILES = {
+    "anes": "anes/anes_timeseries_2012_sav.zip",
+    "anes16": "anes/anes_timeseries_2016_dta.zip",
+    "gss": "gss/GSS2021.dta",
+    "panel": "gss/gss_panel06_long.rda",
+    "pew": "pew/ATP W26 excerpt.sav",
+    "votes": "argyle2023/full_results_2012_2.csv",
+    "interviews": "argyle2023/anesgpt3_task3.csv",
+    "words": "argyle2023/ppfull.csv",
+    "bfi": "big5/bfi.csv",
+}
+ASKED = "--ask natspac,natenvir,natheal,cappun,gunlaw,happy,finalter,satfin,conbus,confed --given age,race,party"
+MODEL = "--model compatible:m --base-url {url} --concurrency 64"
+JOBS = {
+    "inspect": "inspect {gss}",
+    "simulate-small": f"simulate {{gss}} {ASKED} {MODEL} --limit 100 --out small",
+    "simulate-large": f"simulate {{gss}} {ASKED} {MODEL} --limit 2000 --out large",
+    "compare-small": "compare {gss} small --by gender --out compared-small",
+    "compare-large": "compare {gss} large --by gender --out compared",
+    "calibrate-small": "calibrate {gss} small --audit 40 --out audit-small",
+    "calibrate-large": "calibrate {gss} large --audit 300 --out audit",
+    "archive": "archive large compared --out archive.zip",
+    "replay-vote": "run replay-vote --data {votes} --out replay-vote",
+    "replay-interview": "run replay-interview --data {interviews} --out replay-interview",
+    "replay-words": "run replay-words --data {words} --out replay-words",
+    "big-five-scales": "run big-five-scales --data {bfi} --out scales",
+}
+STUDIES = {"vote": "anes", "vote-ablation": "anes", "interview": "anes16", "sequence": "anes16"}
+STUDIES |= {"own-opinions": "pew", "panel": "panel", "experiment": "gss"}
+JOBS |= {name: f"run {name} --data {{{data}}} {MODEL} --limit 200 --out {name}" for name, data in STUDIES.items()}
+
+
+def serve(listener):
+    calls.DELAY = 0
+    calls.serve(listener)
+
+
+def seconds(work, *arguments, **options):
+    start = time.perf_counter()
+    work(*arguments, **options)
+    return time.perf_counter() - start
+
+
+def python(*arguments):
+    subprocess.run([sys.executable, *arguments], check=True, stdout=subprocess.DEVNULL)
+
+
+def main(names):
+    quickest = [min(seconds(python, *each) for _ in range(5)) for each in (["-msilicon", "-h"], ["-cimport pandas"])]
+    print("--help takes {:.2f} s, and importing pandas {:.2f} s".format(*quickest))
+    listener = socket.create_server(("127.0.0.1", 0), backlog=256)
+    server = multiprocessing.get_context("spawn").Process(target=serve, args=[listener], daemon=True)
+    server.start()
+    places = {name: shlex.quote(str(DATA / file)) for name, file in FILES.items()}
+    places["url"] = f"http://127.0.0.1:{listener.getsockname()[1]}/v1"
+    print(f"{'':18}{'command':>9}{'Python':>9}")
+    with tempfile.TemporaryDirectory() as first, tempfile.TemporaryDirectory() as second:
+        for folder in (first, second):
+            Path(folder, "gpt3_uber_final.csv").symlink_to(DATA / "argyle2023/gpt3_uber_final.csv")
+        for name in names or JOBS:
+            arguments = shlex.split(JOBS[name].format(**places))
+            with contextlib.chdir(first):
+                command = seconds(python, "-msilicon", *arguments)
+            with contextlib.chdir(second), contextlib.redirect_stdout(io.StringIO()):
+                call = seconds(in_process, arguments)
+            print(f"{name:18}{command:9.1f}{call:9.1f}", flush=True)
+    server.terminate()
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
