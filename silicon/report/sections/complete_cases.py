@@ -42,7 +42,8 @@ def build(result: Result) -> Section | None:
     )
     caption = (
         "Cramér's V between one human answer and another synthetic one, less that between the two human answers. A "
-        "complete case has a valid human answer and a usable synthetic one to every item."
+        "complete case has a valid human answer and a usable synthetic one to every item. In a small sample, chance "
+        "raises the V of single answers but hardly that of probabilities, which widens the gap."
     )
     blocks = words.long_table("Associations", Table(header, rows, caption, text, "cases-associations")) + blocks
     opening = [f"The mean gap in Cramér's V, model less humans, is {words.listed(findings)}."]
