@@ -62,7 +62,8 @@ def test_the_report_opens_offline_without_errors_and_text_stays_text(saved, prog
     assert all(each in text for each in [*LABELS[:3], REPLY])
     assert not re.search(r"\bnan\b", text)
     expected = (
-        "Summary,Sources,Levels,Baselines,Individuals,Associations,Subgroups,Caricature,Regressions,Option "
+        "Summary,Sources,Levels,Baselines,Individuals,Individuals by subgroup,"
+        "Associations,Subgroups,Caricature,Regressions,Option "
         "order,Prompts,Methods"
     )
     assert sections == expected.split(",")
