@@ -48,11 +48,11 @@ def workloads():
         return [replace(request, options=(), max_tokens=length, seed=seed) for seed, request in pairs]
 
     return {
-        "one-question": list(requests(survey, 80, items[:1])),
-        "ten-questions": list(requests(survey, 8, items)),
-        "long-records": list(requests(survey, 2, items[:5], PROFILE + record)),
-        "five-draws": drawn(requests(survey, 12, items[:1]), 5, 4),
-        "free-text": drawn(requests(survey, 32, [OPEN]), 1, 32),
+        "one-question": list(requests(survey, 40, items[:1])),
+        "ten-questions": list(requests(survey, 4, items)),
+        "long-records": list(requests(survey, 1, items[:6], PROFILE + record)),
+        "five-draws": drawn(requests(survey, 6, items[:1]), 5, 4),
+        "free-text": drawn(requests(survey, 12, [OPEN]), 1, 32),
     }
 
 

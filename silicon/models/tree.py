@@ -10,8 +10,8 @@ from transformers import AttentionInterface
 
 Tokens = tuple[int, ...]
 
-PACK = 1536  # nodes per forward pass: matrix products near the CPU's peak need about a thousand rows
-BLOCK = 64  # nodes that attend together, to just the keys that any of them can see
+PACK = 768  # nodes per forward pass: enough for matrix products at the CPU's peak, few enough to reuse their memory
+BLOCK = 32  # nodes that attend together, to just the keys that any of them can see
 NO_PATH = np.empty(0, int)
 
 
@@ -24,6 +24,8 @@ class PrefixTree:
 
     def __init__(self, model: Any) -> None:
         self.model = model
+        last = [module for name, module in model.named_modules() if name.endswith(".mlp")][-1:]
+        self._last_mlp = next((module for module in last if type(module).__name__.endswith("MLP")), None)
         self._tokens: list[int] = []
         self._paths: list[np.ndarray] = []
         self._children: dict[tuple[int, int], int] = {}  # of the nodes that have not been run
@@ -65,12 +67,13 @@ class PrefixTree:
             read = wanted[(wanted >= pack[0]) & (wanted <= pack[-1])]
             size = BLOCK if self.model.device.type == "cpu" else PACK  # a GPU would rather have one large call
             self._blocks = [self._block(pack[start : start + size]) for start in range(0, len(pack), size)]
-            with _tree_attention(self.model):
+            rows = self._tensor(read - pack[0])
+            with _tree_attention(self.model), _only_for(rows, self._last_mlp):
                 output = self.model(
                     input_ids=self._tensor([self._tokens[node] for node in pack])[None],
                     position_ids=self._tensor([len(self._paths[node]) - 1 for node in pack])[None],
                     use_cache=False,
-                    logits_to_keep=self._tensor(read - pack[0]),
+                    logits_to_keep=rows,
                     prefix_tree=self,
                 )
             self._done += len(pack)
@@ -128,3 +131,20 @@ def _tree_attention(model: Any) -> Iterator[None]:
         yield
     finally:
         config._attn_implementation = usual
+
+
+@contextmanager
+def _only_for(rows: torch.Tensor, mlp: Any) -> Iterator[None]:
+    """Run the last layer's MLP on just the rows that are read, since nothing attends to its output."""
+
+    def forward(hidden: torch.Tensor) -> torch.Tensor:
+        return torch.zeros_like(hidden).index_copy_(1, rows, type(mlp).forward(mlp, hidden[:, rows]))
+
+    if mlp is None or not len(rows):
+        yield
+        return
+    mlp.forward = forward
+    try:
+        yield
+    finally:
+        del mlp.forward
