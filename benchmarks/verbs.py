@@ -79,8 +79,6 @@ def main(names):
     places["url"] = f"http://127.0.0.1:{listener.getsockname()[1]}/v1"
     print(f"{'':18}{'command':>9}{'Python':>9}")
     with tempfile.TemporaryDirectory() as first, tempfile.TemporaryDirectory() as second:
-        for folder in (first, second):
-            Path(folder, "gpt3_uber_final.csv").symlink_to(DATA / "argyle2023/gpt3_uber_final.csv")
         for name in names or JOBS:
             arguments = shlex.split(JOBS[name].format(**places))
             with contextlib.chdir(first):

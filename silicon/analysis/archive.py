@@ -47,11 +47,16 @@ def archive(
     kept = [place / "definitions" for place in (folder, top)]
     wanted += [path for place in kept for kind in DEFINITIONS for path in sorted(place.glob(f"{kind}*.toml"))]
     files = {path.name: path for path in wanted if path.is_file()}
+    others = (
+        [] if folder == top else sorted(each.parent for each in top.glob("*/manifest.json") if each.parent != folder)
+    )
+    files |= {f"{each.name}/{name}": each / name for each in others for name in ("manifest.json", "answers.csv")}
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
         draft = Path(scratch, "archive")
         draft.mkdir()
         for name, path in files.items():
+            (draft / name).parent.mkdir(exist_ok=True)
             shutil.copyfile(path, draft / name)
         (draft / "README.txt").write_text(_readme(files), encoding="utf-8")
         if target.suffix.lower() == ".zip":
@@ -79,7 +84,8 @@ def _readme(files: Mapping[str, Path]) -> str:
     asked = read_toml(files["analysis.toml"]).get("compare", {}) if "analysis.toml" in files else {}
     asked = asked[0] if isinstance(asked, list) else asked
     flags = [part for name, value in asked.items() if value for part in _flag(name, value)]
-    command = ["silicon", "compare", manifest["data"]["file"], ".", "--out", "results", *flags]
+    repeats = dict.fromkeys(name.partition("/")[0] for name in files if name.startswith("run-"))
+    command = ["silicon", "compare", manifest["data"]["file"], ".", *repeats, "--out", "results", *flags]
     about = {"estimates.csv": "the estimates"} | {f"{kind}.toml": f"the {kind} file" for kind in DEFINITIONS}
     others = "".join(f"{name:16}{text}\n" for name, text in about.items() if name in files)
     return README.format(**manifest, others=others, command=shlex.join(command))

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from silicon.analysis.inputs import new_result, replicates_of
 from silicon.analysis.state import State
-from silicon.analysis.steps.compare import new_result, replicates_of
 from silicon.definitions import invalid
 from silicon.evaluate.estimates import Estimates
 from silicon.survey import Answers, read_sources

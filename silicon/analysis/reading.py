@@ -8,8 +8,8 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field
 
-from silicon.analysis.state import State, beside
-from silicon.definitions import Schema, bundled, invalid
+from silicon.analysis.state import State
+from silicon.definitions import Schema, invalid
 from silicon.errors import InputError
 from silicon.models import Model, open_model
 from silicon.models.names import FINDER, mask_names
@@ -108,5 +108,6 @@ def only_once(state: State) -> None:
 
 
 def users_file(state: State, name: str) -> Path:
-    """A file that an analysis names: beside the user's own analysis, or for a bundled one in the current folder."""
-    return Path(name if state.file in bundled("analyses").values() else beside(state.file, name) or name)
+    """A file that an analysis names: beside the user's own analysis, or else beside the data."""
+    own = state.file.parent / name
+    return own if own.exists() else state.downloads / name

@@ -66,6 +66,8 @@ def run(
     overrides: dict[str, Any] = {"model": model, "base_url": base_url, "limit": limit, "concurrency": concurrency}
     overrides |= {"price": price, "max_cost": max_cost, "yes": yes, "batch": batch}
     state = State(survey, path, out, {k: v for k, v in overrides.items() if v is not None}, dry_run)
+    if isinstance(data, str | os.PathLike):
+        state.downloads = Path(data).expanduser().parent
     for step, key, each in settings:
         state.key = key
         step.perform(each, state)

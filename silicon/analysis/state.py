@@ -12,6 +12,8 @@ from silicon.survey import Data, Survey
 if TYPE_CHECKING:
     from silicon.simulation.plan import Study
 
+Names = str | Sequence[str] | None
+
 
 @dataclass
 class State:
@@ -20,6 +22,7 @@ class State:
     out: Path
     overrides: dict[str, Any]  # what the user gave on the command line: model, base_url, limit, max_cost and so on
     dry_run: bool = False
+    downloads: Path = Path()  # the folder of the file that --data names
     synthetic: list[Data] = field(default_factory=list)  # run folders and tables made so far
     results: list[Result] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # for the report
@@ -33,7 +36,7 @@ def beside(file: Path, name: str | None) -> str | None:
     return str(file.parent / name) if name and Path(name).suffix else name
 
 
-def names(value: str | Sequence[str] | None) -> list[str]:
+def names(value: Names) -> list[str]:
     """Variable names from a list or from "a,b"."""
     parts = value.split(",") if isinstance(value, str) else value or []
     return list(dict.fromkeys(part.strip() for part in parts if part.strip()))

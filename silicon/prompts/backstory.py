@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from silicon.prompts.reading import mask_contacts
 from silicon.prompts.style import Style
 from silicon.survey import Item, Survey
 
@@ -45,7 +46,8 @@ class Backstory:
         self._attributes: list[tuple[Item, np.ndarray]] = []
         for answers in survey.answers(dict.fromkeys(map(survey.require, given))):
             codes = answers.codes()
-            lines = {code: self.style.line(answers.item, code) for code in set(codes)}
+            shown = mask_contacts if answers.item.kind == "text" else str
+            lines = {code: self.style.line(answers.item, shown(code)) for code in set(codes)}
             self._attributes.append((answers.item, np.array([lines[code] for code in codes], dtype=object)))
         self._several_waves = len({item.wave for item, _ in self._attributes} - {None}) > 1
         if self._several_waves:

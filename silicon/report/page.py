@@ -171,6 +171,8 @@ def _drawn(figure: Figure) -> Iterator[Any]:
 
 def _images(figure: Figure, kinds: Iterable[str]) -> dict[str, bytes]:
     with _drawn(figure) as canvas:
+        canvas.get_layout_engine().execute(canvas)
+        canvas.set_layout_engine(None)  # or each save would draw the figure twice
         return {kind: _bytes(canvas, kind) for kind in kinds}
 
 

@@ -76,3 +76,9 @@ def test_a_users_template(tmp_path):
     path.write_text('[sentences]\npets = "I have pets."\n')
     with pytest.raises(InputError, match=r"line 2, 'sentences\.pets'"):
         Backstory(survey, path)
+
+
+def test_free_text_is_told_without_contact_details():
+    remarks = [f"Write to me at person{number}@example.org" for number in range(150)]
+    survey = read_survey(pd.DataFrame({"remark": remarks, "vote": [1, 2] * 75}))
+    assert "Write to me at [email]" in Backstory(survey, given=["remark"]).tell(0, survey["vote"].item)

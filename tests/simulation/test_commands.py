@@ -1,6 +1,7 @@
 """What the command line says and leaves behind."""
 
 import shlex
+import shutil
 import zipfile
 
 import pandas as pd
@@ -97,3 +98,11 @@ def test_an_archive_holds_no_prompt_and_gives_the_same_numbers(command, tmp_path
     monkeypatch.chdir("kept")
     assert command(files["README.txt"].split("silicon")[-1] + " --no-report")[0] == 0
     pd.testing.assert_frame_equal(pd.read_csv("results/estimates.csv"), pd.read_csv("estimates.csv"))
+
+
+def test_an_archive_keeps_every_run_of_an_analysis(command, tmp_path):
+    assert command("run study.toml --data survey.csv --base-url URL --out study")[0] == 0
+    shutil.copytree(tmp_path / "study/run", tmp_path / "study/run-2")
+    kept = silicon.archive("study", out="kept")
+    assert {path.name for path in (kept / "run-2").iterdir()} == {"manifest.json", "answers.csv"}
+    assert "survey.csv . run-2 --out" in (kept / "README.txt").read_text()

@@ -9,8 +9,8 @@ from typing import Any, Literal, Unpack
 import numpy as np
 
 from silicon.analysis.calibrated import Calibrated
-from silicon.analysis.state import State, beside, names
-from silicon.analysis.steps.compare import Names, in_order, new_result, read_both, reopen_survey, replicates_of
+from silicon.analysis.inputs import in_order, new_result, read_both, reopen_survey, replicates_of
+from silicon.analysis.state import Names, State, beside, names
 from silicon.definitions import Schema, read_toml
 from silicon.errors import InputError, preview, unknown
 from silicon.evaluate.calibration.maps import Calibration, read_calibration

@@ -3,26 +3,20 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
-from typing import Any, Literal, Unpack, cast
+from typing import Literal, Unpack
 
-import pandas as pd
-
-from silicon.analysis.state import State, names
+from silicon.analysis.inputs import in_order, new_result, read_both, replicates_of
+from silicon.analysis.state import Names, State, names
 from silicon.definitions import Schema
 from silicon.errors import InputError, preview, unknown
-from silicon.evaluate.comparison import Comparison, same_options
+from silicon.evaluate.comparison import Comparison
 from silicon.evaluate.regression import Formula
 from silicon.evaluate.unpaired import end_to_end
 from silicon.evaluate.verdicts import Margins
-from silicon.report import Result, Variable
-from silicon.stats.replicates import Replicates, jackknife, supplied
-from silicon.survey import Answers, Data, Design, Item, Source, Survey, SurveyOptions, read_sources, read_survey
-from silicon.survey.answers import code_order, number
-from silicon.survey.items import MOST_POINTS
-from silicon.survey.synthetic import human_answers, read_manifest
+from silicon.report import Result
+from silicon.survey import Answers, Data, Source, Survey, SurveyOptions
+from silicon.survey.synthetic import human_answers
 from silicon.survey.synthetic_runs import read_examples
-
-Names = str | Sequence[str] | None
 
 
 def compare(
@@ -105,92 +99,11 @@ def compare(
     return result.save(out, report=report, figures=figures, latex=latex) if out else result
 
 
-def read_both(
-    human: Data | Survey, synthetic: Sequence[Data], items: Sequence[str], options: SurveyOptions, paired: bool = True
-) -> tuple[Survey, list[Source]]:
-    """The survey, and the sources lined up with it."""
-    if not synthetic:
-        raise InputError("Name at least one run folder or table of synthetic answers.")
-    survey = reopen_survey(human, synthetic if paired else [], options)
-    return survey, read_sources(synthetic, survey, items, paired)
-
-
-def reopen_survey(human: Data | Survey, synthetic: Sequence[Data], options: SurveyOptions) -> Survey:
-    """The survey, read as the runs read it unless the options say otherwise."""
-    chosen: dict[str, Any] = {name: value for name, value in options.items() if value}
-    runs = [manifest["data"] for manifest in map(read_manifest, synthetic) if manifest]
-    for run in runs[:1]:
-        recorded = {"id": run["id"]} | (run.get("options") or {})
-        weighting = {"weight", "strata", "psu", "replicate_weights", "replicate_type"}
-        # The user's choice of design replaces the run's where the two could not stand together.
-        dropped = weighting if chosen.get("unweighted") else {"unweighted"} if weighting & set(chosen) else set()
-        known = set(SurveyOptions.__annotations__) - dropped
-        chosen = {name: value for name, value in recorded.items() if value and name in known} | chosen
-    return read_survey(human, **cast(SurveyOptions, chosen))
-
-
-def replicates_of(design: Design, survey: Survey) -> Replicates:
-    """The file's own replicate weights where the user named them, and otherwise a jackknife."""
-    if design.replicate_weights is not None:
-        return supplied(design.weights, design.replicate_weights, design.replicate_type or "")
-    return jackknife(design.weights, survey.ids, design.strata, design.psus, design.absent_psus)
-
-
-def new_result(
-    estimates: pd.DataFrame,
-    survey: Survey,
-    sources: Sequence[Source],
-    design: Design,
-    replicates: Replicates,
-    items: Sequence[Item],
-) -> Result:
-    """Estimates with all that a report needs to say about where they came from."""
-    notes = [note for source in sources for note in source.notes]
-    if "weight" not in design.variables:
-        advice = "" if survey.options.get("unweighted") else " If the survey has a weight, name it with --weight."
-        notes.append(f"The estimates are unweighted.{advice}")
-    if lonely := replicates.lonely_strata:
-        notes.append(
-            f"Stratum {preview(lonely, 10)} has one PSU, which is set against the whole sample: this errs wide."
-        )
-    everybody = replicates.domain(design.weights > 0)
-    sizes = {"df": everybody.df, "weighted": everybody.n, "effective_n": everybody.effective_n}
-    about = {
-        "data": survey.describe(),
-        "design": design.variables | {"variance": replicates.method} | sizes,
-        "sources": {
-            source.name: source.condition | {key: source.manifest.get(key) for key in ("date", "respondents")}
-            for source in sources
-        },
-        "alerts": list(dict.fromkeys(alert for source in sources for alert in source.alerts)),
-    }
-    variables = {
-        item.name: Variable(item.label or item.name, item.question, item.kind, item.options, item.scale)
-        for item in items
-    }
-    return Result(estimates, variables, about, list(dict.fromkeys(notes)))
-
-
 def _told(survey: Survey, sources: Sequence[Source], given: list[str]) -> dict[str, list[str]] | None:
     """What each source's model was told about a respondent. None where neither the user nor a run says."""
     if not given and not any("given" in source.condition for source in sources):
         return None
     return {each.name: [survey.require(name) for name in given or each.condition.get("given", [])] for each in sources}
-
-
-def in_order(answers: Answers, scaled: Sequence[str], sources: Sequence[Source] = ()) -> Answers:
-    """The answers with their codes as the scale, if the user says that they are in order."""
-    item = answers.item
-    if item.name not in scaled or item.kind != "nominal":
-        return answers
-    if words := [code for code in item.options if number(code) is None]:
-        raise InputError(f"{item.name} has words for codes ({preview(words)}); give their order in an instrument.")
-    options = same_options(answers, sources)["human"].item.options
-    if not item.coded and options and all(code.removeprefix("-").isdecimal() for code in options):
-        points = range(min(map(int, options)), max(map(int, options)) + 1)  # with those that nobody chose
-        options = {str(point): str(point) for point in points} if len(points) <= MOST_POINTS else options
-    item = replace(item, kind="ordered", options=options, scale=tuple(sorted(options, key=code_order)))
-    return replace(answers.widened(item), item=item)
 
 
 def _formulas(texts: Names, survey: Survey, humans: Sequence[Answers]) -> list[Formula]:
@@ -230,5 +143,7 @@ class Settings(Schema):
 
 
 def perform(settings: Settings, state: State) -> None:
-    if not state.dry_run:
+    if state.dry_run:  # so that a misspelt name shows before any model is paid
+        state.survey.answers([*settings.by, *settings.given, *settings.ordered])
+    else:
         state.results.append(compare(state.survey, *state.synthetic, **settings.model_dump()))

@@ -5,8 +5,8 @@ import pandas as pd
 from pydantic import Field
 
 from silicon.analysis.conditions import opinion_questions
+from silicon.analysis.inputs import new_result, replicates_of
 from silicon.analysis.state import State
-from silicon.analysis.steps.compare import new_result, replicates_of
 from silicon.definitions import Schema, invalid
 from silicon.evaluate.estimates import Estimates
 from silicon.evaluate.pairs import Pairs

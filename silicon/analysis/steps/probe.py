@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 from pydantic import Field
 
+from silicon.analysis.inputs import new_result, replicates_of
 from silicon.analysis.reading import only_once
 from silicon.analysis.state import State
-from silicon.analysis.steps.compare import new_result, replicates_of
 from silicon.definitions import Schema, invalid
 from silicon.errors import InputError, preview
 from silicon.evaluate.estimates import Estimates

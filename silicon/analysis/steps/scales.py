@@ -4,8 +4,8 @@ import csv
 
 import numpy as np
 
+from silicon.analysis.inputs import new_result, replicates_of
 from silicon.analysis.state import State
-from silicon.analysis.steps.compare import new_result, replicates_of
 from silicon.definitions import Schema
 from silicon.errors import InputError
 from silicon.evaluate.estimates import POSITIVE, SIGNED, Estimates

@@ -7,9 +7,9 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
+from silicon.analysis.inputs import new_result, replicates_of
 from silicon.analysis.reading import Reading, ask, only_once, users_file
 from silicon.analysis.state import State
-from silicon.analysis.steps.compare import new_result, replicates_of
 from silicon.definitions import Schema
 from silicon.errors import InputError, preview
 from silicon.evaluate.estimates import Estimates

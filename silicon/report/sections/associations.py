@@ -13,6 +13,7 @@ from silicon.report.result import Result
 from silicon.report.words import MOST_DRAWN, compared, defined, title, validated, whose
 
 ORDER = 40
+FEW = 300  # respondents
 MOST_PANELS = 12
 MOST_PAIRS = 15
 Pairs = dict[tuple[str, str], Any]
@@ -69,7 +70,7 @@ def _findings(result: Result) -> list[str]:
     gaps = defined(result.rows("cramers_v_diff"))
     if len(compared(result)) > 1 or len(gaps) < 3:
         return []
-    source, worst = gaps[0].source, max(gaps, key=lambda row: abs(row.estimate))
+    source, worst = gaps[0].source, max(gaps, key=lambda row: (row.n >= FEW, abs(row.estimate)))
     mean, size = (result.row(metric, source=source).estimate for metric in ("cramers_v_gap", "cramers_v_gap_abs"))
     own = sum(
         row.estimate for row in defined(result.rows("cramers_v_cross", worst.item, item2=worst.item2, source=source))
@@ -79,6 +80,7 @@ def _findings(result: Result) -> list[str]:
         "on average, "
         f"and by {shown(size, '.3f')} ignoring signs. The largest gap is {title(result, worst.item)} with "
         f"{title(result, worst.item2)}: {shown(own)} for {whose(source)}, against {shown(own - worst.estimate)}."
+        + (f" With {words.count(worst.n, 'respondent')}, chance alone inflates V." if worst.n < FEW else "")
     ]
 
 

@@ -36,7 +36,8 @@ def _findings(result: Result) -> list[str]:
     worst = _one_per_item(worst)[: 3 if off and len(compared(result)) == 1 else 1]
     if not worst:  # too few respondents for a verdict
         gaps = [row for item in validated(result) for row in defined(result.rows("share_diff", item, group=""))]
-        return [_gap(result, row) for row in sorted(gaps, key=lambda row: -abs(row.estimate))[:1]]
+        largest = sorted(gaps, key=lambda row: -abs(row.estimate) * row.n**0.5)[:1]
+        return [f"{_gap(result, row)} That rests on {words.count(row.n, 'respondent')}." for row in largest]
     unit = "item" if len(compared(result)) == 1 else "comparison"
     if len(verdicts) == 1:
         opening = {"off": "The levels are wrong.", "close": "The levels are close."}.get(verdicts[0].note)

@@ -1,0 +1,97 @@
+"""What every estimate starts from: the survey, its sources and replicates, and a result that records them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, cast
+
+import pandas as pd
+
+from silicon.errors import InputError, preview
+from silicon.evaluate.comparison import same_options
+from silicon.report import Result, Variable
+from silicon.stats.replicates import Replicates, jackknife, supplied
+from silicon.survey import Answers, Data, Design, Item, Source, Survey, SurveyOptions, read_sources, read_survey
+from silicon.survey.answers import code_order, number
+from silicon.survey.items import MOST_POINTS
+from silicon.survey.synthetic import read_manifest
+
+
+def read_both(
+    human: Data | Survey, synthetic: Sequence[Data], items: Sequence[str], options: SurveyOptions, paired: bool = True
+) -> tuple[Survey, list[Source]]:
+    """The survey, and the sources lined up with it."""
+    if not synthetic:
+        raise InputError("Name at least one run folder or table of synthetic answers.")
+    survey = reopen_survey(human, synthetic if paired else [], options)
+    return survey, read_sources(synthetic, survey, items, paired)
+
+
+def reopen_survey(human: Data | Survey, synthetic: Sequence[Data], options: SurveyOptions) -> Survey:
+    """The survey, read as the runs read it unless the options say otherwise."""
+    chosen: dict[str, Any] = {name: value for name, value in options.items() if value}
+    runs = [manifest["data"] for manifest in map(read_manifest, synthetic) if manifest]
+    for run in runs[:1]:
+        recorded = {"id": run["id"]} | (run.get("options") or {})
+        weighting = {"weight", "strata", "psu", "replicate_weights", "replicate_type"}
+        # The user's choice of design replaces the run's where the two could not stand together.
+        dropped = weighting if chosen.get("unweighted") else {"unweighted"} if weighting & set(chosen) else set()
+        known = set(SurveyOptions.__annotations__) - dropped
+        chosen = {name: value for name, value in recorded.items() if value and name in known} | chosen
+    return read_survey(human, **cast(SurveyOptions, chosen))
+
+
+def replicates_of(design: Design, survey: Survey) -> Replicates:
+    """The file's own replicate weights where the user named them, and otherwise a jackknife."""
+    if design.replicate_weights is not None:
+        return supplied(design.weights, design.replicate_weights, design.replicate_type or "")
+    return jackknife(design.weights, survey.ids, design.strata, design.psus, design.absent_psus)
+
+
+def new_result(
+    estimates: pd.DataFrame,
+    survey: Survey,
+    sources: Sequence[Source],
+    design: Design,
+    replicates: Replicates,
+    items: Sequence[Item],
+) -> Result:
+    """Estimates with all that a report needs to say about where they came from."""
+    notes = [note for source in sources for note in source.notes]
+    if "weight" not in design.variables:
+        advice = "" if survey.options.get("unweighted") else " If the survey has a weight, name it with --weight."
+        notes.append(f"The estimates are unweighted.{advice}")
+    if lonely := replicates.lonely_strata:
+        notes.append(
+            f"A stratum's only PSU is set against the whole sample, which errs wide: stratum {preview(lonely, 10)}."
+        )
+    everybody = replicates.domain(design.weights > 0)
+    sizes = {"df": everybody.df, "weighted": everybody.n, "effective_n": everybody.effective_n}
+    about = {
+        "data": survey.describe(),
+        "design": design.variables | {"variance": replicates.method} | sizes,
+        "sources": {
+            source.name: source.condition | {key: source.manifest.get(key) for key in ("date", "respondents")}
+            for source in sources
+        },
+        "alerts": list(dict.fromkeys(alert for source in sources for alert in source.alerts)),
+    }
+    variables = {
+        item.name: Variable(item.label or item.name, item.question, item.kind, item.options, item.scale)
+        for item in items
+    }
+    return Result(estimates, variables, about, list(dict.fromkeys(notes)))
+
+
+def in_order(answers: Answers, scaled: Sequence[str], sources: Sequence[Source] = ()) -> Answers:
+    """The answers with their codes as the scale, if the user says that they are in order."""
+    item = answers.item
+    if item.name not in scaled or item.kind != "nominal":
+        return answers
+    if words := [code for code in item.options if number(code) is None]:
+        raise InputError(f"{item.name} has words for codes ({preview(words)}); give their order in an instrument.")
+    options = same_options(answers, sources)["human"].item.options
+    if not item.coded and options and all(code.removeprefix("-").isdecimal() for code in options):
+        points = range(min(map(int, options)), max(map(int, options)) + 1)  # with those that nobody chose
+        options = {str(point): str(point) for point in points} if len(points) <= MOST_POINTS else options
+    item = replace(item, kind="ordered", options=options, scale=tuple(sorted(options, key=code_order)))
+    return replace(answers.widened(item), item=item)
