@@ -126,3 +126,10 @@ def test_the_summary_survives_a_pipe_that_is_not_utf_8(tmp_path):
     command = [sys.executable, "-m", "silicon", "compare", tmp_path / "h.csv", tmp_path / "s.csv", "--no-report"]
     output = subprocess.check_output([*command, "--out", tmp_path], env=os.environ | {"PYTHONIOENCODING": "ascii"})
     assert "Köln" in output.decode() or "Łódź" in output.decode()
+
+
+def test_a_good_ranking_at_the_wrong_level_is_named():
+    human = table(v=[0, 1])
+    chances = {1: 0.7 + 0.2 * human["v"], 0: 0.3 - 0.2 * human["v"]}
+    long = pd.concat(table(item=["v"], option=[option], probability=each) for option, each in chances.items())
+    assert "ranks people well (AUC 1.00" in " ".join(str(silicon.compare(human, long)).split())

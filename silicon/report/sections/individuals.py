@@ -11,6 +11,7 @@ from silicon.report.words import MOST_DRAWN, MOST_OPEN, answer, compared, title,
 
 ORDER = 35
 FEWEST_IN_BIN = 10
+GOOD_AUC = 0.75
 MATCHES = {
     "agreement": "Agreement",
     "agreement_collapsed": "Same side",
@@ -46,7 +47,21 @@ def build(result: Result) -> Section | None:
         details: list[Any] = [*_confusions(result, item), *_reliability(result, item)]
         if details:
             blocks.append(Section(f"{title(result, item)}: who gets which answer", details, folded=folded))
-    return Section("Individuals", blocks)
+    return Section("Individuals", blocks, _ranked_well_at_the_wrong_level(result))
+
+
+def _ranked_well_at_the_wrong_level(result: Result) -> list[str]:
+    """The one kind of failure that calibration repairs."""
+    if len(sources := compared(result)) > 1:
+        return []
+    wrong = [row.item for row in result.rows("verdict", term="levels") if row.note == "off"]
+    areas = words.defined(result.row("auc", item, source=sources[0]) for item in wrong)
+    best = sorted((row for row in areas if row.conf_low > GOOD_AUC), key=lambda row: -row.estimate)[:1]
+    return [
+        f"On {title(result, row.item)} the model ranks people well (AUC {row.estimate:.2f}, where 0.5 is chance) but "
+        "at the wrong level. Calibration can repair that with some human answers."
+        for row in best
+    ]
 
 
 def _table(result: Result, items: list[str], metrics: dict[str, str], style: str, name: str) -> Table:
