@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 import tomllib
 from pathlib import Path
 
@@ -36,6 +37,7 @@ def downloads(shared, tmp_path, monkeypatch):
     monkeypatch.setattr("silicon.report.page._images", lambda figure, kinds: dict.fromkeys(kinds, b""))
     for path in (shared / "data").glob("*/*"):
         Path(path.name).symlink_to(path)
+    shutil.unpack_archive("anes_timeseries_2016_dta.zip")
     Path("poll.sav").symlink_to(shared / "data/pew/ATP W26 excerpt.sav")
     rng, n = np.random.default_rng(0), 600
     people = {name: rng.integers(1, top + 1, n) for name, top in {"party": 3, "region": 3, "vote": 2}.items()}
@@ -48,6 +50,9 @@ def downloads(shared, tmp_path, monkeypatch):
     ]
     for name in ("answers.csv", "synthetic.csv"):
         pd.concat(map(pd.DataFrame, rows)).to_csv(name, index=False)
+    traits = ["openness", "conscientiousness", "extraversion", "agreeableness", "neuroticism"]
+    posts = {"id": range(40), "date": "2024-05-17", "text": rng.choice(["What a day", "Off to the lake again"], 40)}
+    pd.DataFrame(posts | {name: rng.uniform(1, 5, 40) for name in traits}).to_csv("posts.csv", index=False)
     pd.DataFrame({"respondent": [1, 2], "wt": [1, 2], "q1": [1, 8]}).to_csv("poll.csv", index=False)
 
 

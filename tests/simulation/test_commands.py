@@ -106,3 +106,11 @@ def test_an_archive_keeps_every_run_of_an_analysis(command, tmp_path):
     kept = silicon.archive("study", out="kept")
     assert {path.name for path in (kept / "run-2").iterdir()} == {"manifest.json", "answers.csv"}
     assert "survey.csv . run-2 --out" in (kept / "README.txt").read_text()
+
+
+@pytest.mark.parametrize(("order", "said"), [("balanced", True), ("fixed", False)])
+def test_the_methods_say_that_options_moved_only_where_they_did(server, tmp_path, order, said):
+    people = pd.DataFrame({"id": range(20), "age": range(30, 50), "vote": ["Red", "Blue"] * 10})
+    model = {"model": "compatible:m", "base_url": server.url, "order": order}
+    answers = silicon.simulate(people, ask="vote", given="age", out=tmp_path / "run", **model)
+    assert ("varied at random" in silicon.compare(people, answers, out=tmp_path).path.read_text()) == said

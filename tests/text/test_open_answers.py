@@ -118,12 +118,13 @@ def test_argyles_lists(shared, tmp_path, monkeypatch):
 
 
 def test_four_words_writes_then_judges_within_one_budget(shared, server, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+    people = tmp_path / "ppfull.csv"  # away from GPT-3's lists, which would be judged too
+    people.symlink_to(shared / "data/argyle2023/ppfull.csv")
     monkeypatch.setattr("silicon.analysis.reading.mask_names", lambda texts, finder: texts)
     server.reply = lambda body: (
         usual(body) if body.get("logprobs") else completion(f"1. Old\n2. Rich {body['seed'] % 999}")
     )
-    options = {"data": shared / "data/argyle2023/ppfull.csv", "model": "compatible:m", "base_url": server.url}
+    options = {"data": people, "model": "compatible:m", "base_url": server.url}
     options |= {"limit": 4, "price": "1,1", "out": tmp_path}
     silicon.run("four-words", dry_run=True, **options)
     assert not server.calls

@@ -58,7 +58,7 @@ def _source(result: Result, name: str, source: dict[str, Any]) -> str:
         f"({model['provider']}{revision}), which was told {_told(result, source)}. We used {method}."
         + (
             " The order of the options varied at random across respondents."
-            if source.get("order") == "balanced"
+            if result.rows("order_effect", source=name)  # a model that finishes a sentence sees no options
             else ""
         )
         + (f" On average {mass:.0%} of its probability fell on the options." if mass is not None else "")
