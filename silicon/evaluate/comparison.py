@@ -120,13 +120,11 @@ class Comparison:
         name = answers["human"].item.name
         for source, each in answers.items():
             asked = self.everybody.where(each.reason != ABSENT)
-            for group, members in {"": asked.mask, **self._masks}.items():
+            self.out.unusable(source, each.reason, asked, name)
+            for group, members in self._masks.items():
                 domain = asked.where(members)
                 shares = domain.means(1.0 - each.valid)
                 self.out.add(source, "unusable", shares, domain, proportion=True, item=name, group=group)
-            for reason in sorted(set(each.reason[asked.mask & ~each.valid])):
-                shares = asked.means(1.0 * (each.reason == reason))
-                self.out.add(source, "unusable_reason", shares, asked, proportion=True, item=name, term=reason)
         for each_source in self.sources:
             if name in each_source.first and answers["human"].item.categorical:
                 add_order_effect(
@@ -165,7 +163,7 @@ class Comparison:
             variables = [each.item.name for each in self.by if not each.item.reveals(human.item)]
             fair = {group: each for group, each in gaps.items() if group.partition("=")[0] in ["", *variables]}
             asked = self.cases.where(each.reason != ABSENT)
-            self._judge(source, name).marginals(fair, asked.means(1.0 * (each.reason == "unmatched"))[0])
+            self._judge(source, name).doubting(asked.means(1.0 * (each.reason == "unmatched"))[0]).marginals(fair)
             self._add_shape(source, pairs[""][1], edges)
             for variable in variables:
                 within = [pair for group, pair in pairs.items() if group.startswith(f"{variable}=")]

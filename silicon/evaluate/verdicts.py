@@ -54,12 +54,13 @@ class Judge:
     item: Item
     doubt: str = ""  # a reason why nothing can be called close
 
-    def marginals(self, gaps: dict[str, Gaps], unmatched: float) -> None:
+    def doubting(self, unmatched: float) -> "Judge":
+        """The values that matched nothing were left out, and may be real answers, such as a third candidate."""
+        doubt = f"{unmatched:.0%} of the synthetic answers match no option"
+        return replace(self, doubt=doubt) if unmatched > self.margins.levels else self
+
+    def marginals(self, gaps: dict[str, Gaps]) -> None:
         """Levels, spread and subgroups, from the gaps in each group. The group "" is everybody."""
-        if unmatched > self.margins.levels and not self.doubt:
-            # The values that matched nothing may be real answers, such as a third candidate, and were left out.
-            doubt = f"{unmatched:.0%} of the synthetic answers match no option"
-            return replace(self, doubt=doubt).marginals(gaps, unmatched)
         margin = self.margins.levels if self.item.categorical else self.margins.means
         if (unit := gaps[""].human_sd) is not None:
             gaps = {group: replace(each, values=ratio(each.values, unit[:, None])) for group, each in gaps.items()}
