@@ -16,9 +16,7 @@ from silicon.models.names import FINDER, mask_names
 from silicon.prompts.reading import INSTRUCTIONS, Reader, mask_contacts
 from silicon.simulation.folder import replacing, run, write_prompts
 from silicon.simulation.plan import Condition, Study, respondents
-from silicon.simulation.spending import Terms
 from silicon.survey import Item
-from silicon.survey.synthetic import read_manifest
 
 
 class Reading(Schema):
@@ -79,13 +77,9 @@ def ask(study: Study, state: State, name: str, scale: float = 1.0) -> dict[str, 
 
     `scale` is how many times as many calls the real run makes, where some texts have yet to be written.
     """
-    most = state.overrides.get("max_cost")
-    if most is not None and not state.dry_run:  # the limit is for the whole analysis
-        earlier = (each for data in state.synthetic for each in read_manifest(data).get("conditions", {}).values())
-        most = max(most - sum(each.get("cost") or 0 for each in earlier), 0)
-    terms = Terms(state.overrides.get("yes", False), most, state.overrides.get("batch", False))
+    terms = state.terms()
     if not state.dry_run:
-        return run(study, state.out / name, terms)
+        return state.paid(run(study, state.out / name, terms))
     if not state.synthetic:
         write_prompts(study, state.out, terms, state.out / name)
         return None

@@ -11,6 +11,7 @@ from silicon.survey import Data, Survey
 
 if TYPE_CHECKING:
     from silicon.simulation.plan import Study
+    from silicon.simulation.spending import Terms
 
 Names = str | Sequence[str] | None
 
@@ -29,6 +30,20 @@ class State:
     lacking: set[str] = field(default_factory=set)  # optional variables that this file has no answers on, casefolded
     study: "Study | None" = None  # of the last [simulate]
     key: Key = ()  # of the table being performed, for `definitions.invalid`: ("simulate",), or ("simulate", 1)
+    spent: float = 0.0  # dollars, on the runs so far
+
+    def terms(self) -> "Terms":
+        """How the next run is paid for. --max-cost is for the whole analysis."""
+        from silicon.simulation.spending import Terms
+
+        most = self.overrides.get("max_cost")
+        left = max(most - self.spent, 0) if most is not None and self.spent else most
+        return Terms(self.overrides.get("yes", False), left, self.overrides.get("batch", False))
+
+    def paid(self, manifest: dict[str, Any]) -> dict[str, Any]:
+        """Count a finished run against the limit, and give its manifest back."""
+        self.spent += sum(each["cost"] or 0 for each in manifest["conditions"].values())
+        return manifest
 
 
 def beside(file: Path, name: str | None) -> str | None:

@@ -88,15 +88,13 @@ def simulate(
 def perform(settings: Settings, state: State) -> None:
     repeat = state.key[1] if len(state.key) > 1 else 0
     folder = state.out / (f"run-{int(repeat) + 1}" if repeat else "run")
-    terms = Terms(**{name: state.overrides[name] for name in ("yes", "max_cost", "batch") if name in state.overrides})
+    terms = state.terms()
     planner = Planner(settings, state, folder)
     state.study = planner.study()
     if state.dry_run:
         write_prompts(state.study, folder if repeat else state.out, terms, folder)
     else:
-        spent = sum(each["cost"] or 0 for each in run(state.study, folder, terms)["conditions"].values())
-        if terms.max_cost is not None:  # it is for the whole analysis
-            state.overrides["max_cost"] = max(terms.max_cost - spent, 0)
+        state.paid(run(state.study, folder, terms))
         files = dict.fromkeys(beside(state.file, cell.way.backstory) for cell in planner.cells)
         keep_definitions(
             folder, {f"backstory-{at}" if at > 1 else "backstory": file for at, file in enumerate(files, 1)}
