@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure as Canvas
 
 CORRECTED = "†"  # marks a value that rests on the correction for an empty cell
+_CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,11 @@ class Section:
     folded: bool = False  # closed until the reader opens it
     anchor: str = ""  # for a `Cell` to link to
     opening: bool = False  # shown on the first screen and in the terminal, before the contents
+
+
+def printable(text: str) -> str:
+    """Without the control characters, which break an SVG or command a terminal."""
+    return _CONTROL.sub("", text)
 
 
 def interval(row: Any, style: str = ".2f") -> str:

@@ -2,38 +2,23 @@
 
 import base64
 import html
-import io
 import pkgutil
 import re
 import textwrap
-import warnings
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from silicon.errors import InputError, unknown
 from silicon.report import sections
-from silicon.report.blocks import Cell, Figure, Section, Table
+from silicon.report.blocks import Cell, Figure, Section, Table, printable
 from silicon.report.latex import tabular
 from silicon.report.plots import short
 from silicon.report.result import Result
 
 FORMATS = ("svg", "pdf", "png")
 MOST_LINES = 25  # of a table in the terminal
-STYLE: Any = {
-    "font.size": 9.5,
-    "axes.titlesize": 10,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "text.parse_math": False,  # a label such as "$5 to $10" is not a formula
-    "text.usetex": False,
-    "svg.fonttype": "none",  # text stays text, and the browser has fonts for every script
-    "svg.hashsalt": "silicon",
-    "pdf.fonttype": 42,  # journals refuse Type 3 fonts
-}
-_CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")  # these break an SVG, or command a terminal
 _WRITTEN = ".written"  # lists the report's own files, so that a rerun removes those and none of the user's
 
 
@@ -63,7 +48,7 @@ def summary(result: Result) -> str:
         bullets(result.notes),
         saved,
     ]
-    return _CONTROL.sub("", "\n\n".join(filter(None, parts)))
+    return printable("\n\n".join(filter(None, parts)))
 
 
 def write_report(result: Result, folder: Path, kind: str = "svg") -> Path:
@@ -106,16 +91,14 @@ def notebook_view(result: Result) -> str:
 
 
 def plot(result: Result, name: str | None) -> Any:
+    from silicon.report.images import editable
+
     figures = {block.name: block for _, block in _walk(build_sections(result)) if isinstance(block, Figure)}
     if not figures:
         raise InputError("This result has no figures.")
     if name and name not in figures:
         raise unknown(f"There is no figure '{name}'", name, figures)
-    with _drawn(figures[name or next(iter(figures))]) as canvas:
-        canvas.draw_without_rendering()  # tick labels are made now, while the style holds
-    # A figure that pyplot did not make has no way of its own to show itself in a notebook.
-    canvas._repr_svg_ = lambda: _bytes(canvas, "svg").decode()
-    return canvas
+    return editable(figures[name or next(iter(figures))])
 
 
 def _render(result: Result, built: list[Section], embed: Callable[[Figure], str], brief: bool = False) -> str:
@@ -157,29 +140,10 @@ def _write(folder: Path, name: str, content: bytes) -> None:
         listing.write(name + "\n")
 
 
-@contextmanager
-def _drawn(figure: Figure) -> Iterator[Any]:
-    import matplotlib
-    from matplotlib.figure import Figure as Canvas
-
-    with matplotlib.rc_context(STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from")
-        canvas = Canvas(figure.size, layout="constrained")
-        figure.draw(canvas)
-        yield canvas
-
-
 def _images(figure: Figure, kinds: Iterable[str]) -> dict[str, bytes]:
-    with _drawn(figure) as canvas:
-        canvas.get_layout_engine().execute(canvas)
-        canvas.set_layout_engine(None)  # or each save would draw the figure twice
-        return {kind: _bytes(canvas, kind) for kind in kinds}
+    from silicon.report.images import images  # a summary needs no matplotlib
 
-
-def _bytes(canvas: Any, kind: str) -> bytes:
-    image, undated = io.BytesIO(), {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
-    canvas.savefig(image, format=kind, dpi=200, metadata=undated.get(kind))
-    return _CONTROL.sub("", image.getvalue().decode()).encode() if kind == "svg" else image.getvalue()
+    return images(figure, kinds)
 
 
 def _data_url(svg: bytes) -> str:

@@ -40,7 +40,7 @@ def intervals(axes: Any, labels: Sequence[str], series: Mapping[str, Any], perce
         marks += axes.plot(estimate, y, marker, color=colour, markersize=5, clip_on=False, in_layout=False)
     axes.set_yticks(range(len(labels)), [textwrap.fill(label, 34, max_lines=2, placeholder="…") for label in labels])
     axes.set_ylim(len(labels) - 0.5, -0.5)
-    axes.tick_params(axis="y", length=0)
+    axes.tick_params(axis="y", left=False, length=0)
     axes.grid(axis="x", color=RULE)
     axes.set_axisbelow(True)
     if len(series) > 1:
@@ -71,7 +71,7 @@ def heat_map(axes: Any, table: pd.DataFrame, title: str, signed: bool = False, m
     slant = {"rotation": 40 if table.shape[1] <= 25 else 90, "ha": "right", "rotation_mode": "anchor"}
     axes.set_xticks(range(table.shape[1]), [short(name, 24) for name in table.columns], fontsize=size, **slant)
     axes.set_yticks(range(table.shape[0]), [short(name, 28) for name in table.index], fontsize=size)
-    axes.tick_params(length=0)
+    axes.tick_params(left=False, bottom=False, length=0)
     axes.spines[:].set_visible(False)
     if table.shape[1] > 15 or table.shape[0] > 25:
         axes.figure.colorbar(image, ax=axes, shrink=0.5)

@@ -73,7 +73,8 @@ def polychoric(tables: np.ndarray) -> np.ndarray:
 
 def _density(h: np.ndarray, k: np.ndarray, angle: np.ndarray) -> np.ndarray:
     """The derivative in arcsin(r) of the bivariate normal probability below (h, k)."""
-    return np.exp((2 * h * k * np.sin(angle) - h**2 - k**2) / (2 * np.cos(angle) ** 2)) / (2 * np.pi)
+    r = np.sin(angle)
+    return np.exp((h * k * r - (h**2 + k**2) / 2) / ((1 - r) * (1 + r))) / (2 * np.pi)
 
 
 def _excess(h: np.ndarray, k: np.ndarray, angle: np.ndarray) -> np.ndarray:

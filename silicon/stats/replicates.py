@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import prod
 
 import numpy as np
 from scipy import sparse
@@ -11,6 +12,7 @@ from silicon.errors import InputError
 
 MOST_PSUS = 1500  # more than these are dealt into random groups, since the factors grow with their square
 MOST_GROUPS = 500  # random groups, where there are no PSUs; a standard error is then good to about 3%
+FEW_UNITS = 150  # with fewer, a matrix product is the quickest way to every replicate
 
 
 @dataclass(frozen=True)
@@ -25,9 +27,32 @@ class Replicates:
     method: str
     lonely_strata: tuple[str, ...] = ()
     most_df: int | None = None  # a file's own replicate weights hide the PSUs, so their number sets the limit
+    deletes_units: bool = False  # whether this is a jackknife, with a replicate for each unit
 
     def domain(self, mask: np.ndarray) -> "Domain":
         return Domain(self, mask & (self.weights > 0))
+
+    def totals(self, by_unit: np.ndarray) -> np.ndarray:
+        """`factors @ by_unit`, for a column of each sampling unit's totals or for several."""
+        if not self.deletes_units or len(by_unit) < FEW_UNITS:
+            return self.factors @ by_unit
+        # A jackknife changes one stratum at a time, so the work need not grow with the square of the units.
+        sizes, membership = self._strata
+        strata = membership @ by_unit
+        whole = strata.sum(axis=0)
+        totals = np.empty((len(self.factors), *by_unit.shape[1:]))
+        totals[0] = whole
+        rest = np.subtract(strata[self.unit_strata], by_unit, out=totals[1:])
+        rest.T[:] *= sizes / np.maximum(sizes - 1, 1)
+        rest += (whole - strata)[self.unit_strata]
+        return totals
+
+    @cached_property
+    def _strata(self) -> tuple[np.ndarray, sparse.csc_array]:
+        """The number of units in each unit's stratum, and a matrix that adds units up by stratum."""
+        units = len(self.unit_strata)
+        membership = sparse.csc_array((np.ones(units), self.unit_strata, np.arange(units + 1)))
+        return np.bincount(self.unit_strata)[self.unit_strata], membership
 
     def std_error(self, values: np.ndarray) -> np.ndarray:
         """The standard error of a statistic, from its value in every replicate, centred on the full sample's."""
@@ -48,6 +73,7 @@ class Replicates:
             self.method,
             self.lonely_strata,
             self.most_df,
+            self.deletes_units and other.deletes_units,
         )
 
 
@@ -91,7 +117,7 @@ class Domain:
         """The members' total weight, in every replicate."""
         design = self.replicates
         units, weights = design.units[self.rows], design.weights[self.rows]
-        return design.factors @ np.bincount(units, weights, design.factors.shape[1])
+        return design.totals(np.bincount(units, weights, design.factors.shape[1]))
 
     def where(self, mask: np.ndarray) -> "Domain":
         """The members for whom `mask` holds."""
@@ -99,7 +125,9 @@ class Domain:
 
     def means(self, values: np.ndarray) -> np.ndarray:
         """Weighted means of a column or of several, in every replicate."""
-        return self._average(values[self.rows])
+        columns = values[self.rows].reshape(self.n, prod(values.shape[1:]))
+        means = ratio(self.replicates.totals(self._by_unit @ columns), self.total[:, None])
+        return means.reshape(len(means), *values.shape[1:])
 
     def table(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         """The expected joint distribution of two sets of option probabilities, in every replicate."""
@@ -115,7 +143,7 @@ class Domain:
         by_unit = sparse.csc_array(parts, shape=(units * width, len(first)))
         step = max(8_000_000 // (units * width), 1)  # bounds the memory where each respondent is a unit
         blocks = (by_unit @ second[:, start : start + step] for start in range(0, second.shape[1], step))
-        totals = [(design.factors @ block.reshape(units, -1)).reshape(-1, width, block.shape[1]) for block in blocks]
+        totals = [design.totals(block.reshape(units, -1)).reshape(-1, width, block.shape[1]) for block in blocks]
         return np.concatenate(totals, axis=2)
 
     def histogram(self, bins: np.ndarray, values: np.ndarray) -> np.ndarray:
@@ -132,11 +160,6 @@ class Domain:
         design = self.replicates
         parts = (design.weights[self.rows], design.units[self.rows], np.arange(self.n + 1))
         return sparse.csc_array(parts, shape=(design.factors.shape[1], self.n))
-
-    def _average(self, values: np.ndarray) -> np.ndarray:
-        factors = self.replicates.factors
-        totals = factors @ (self._by_unit @ values.reshape(self.n, int(np.prod(values.shape[1:]))))
-        return ratio(totals, self.total[:, None]).reshape(len(factors), *values.shape[1:])
 
 
 def ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
@@ -183,9 +206,8 @@ def jackknife(
     method = f"{'stratified ' if len(names) > 1 else ''}jackknife over {len(first):,} {unit}"
     lonely = names[unit_strata[(size == 1) & (np.bincount(units, weights) > 0)]] if strata is not None else ()
     scales = np.where(size > 1, (size - 1) / size, 1.0)
-    return Replicates(
-        weights, units, unit_strata, np.vstack([np.ones(len(first)), factors]), scales, method, tuple(map(str, lonely))
-    )
+    factors = np.vstack([np.ones(len(first)), factors])
+    return Replicates(weights, units, unit_strata, factors, scales, method, tuple(map(str, lonely)), deletes_units=True)
 
 
 def supplied(weights: np.ndarray, replicate_weights: np.ndarray, kind: str) -> Replicates:

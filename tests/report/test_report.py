@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.image import imread
 from playwright.sync_api import sync_playwright
 
 import silicon
@@ -80,6 +81,18 @@ def test_labels_stay_text_in_figures_tables_spreadsheets_and_the_terminal(saved)
     assert "'=1+1" in cells
     assert not any(cell.startswith(("=", "@")) for cell in cells)
     assert "\x1b" not in repr(saved)
+
+
+def test_no_figure_is_cut_off_at_its_edges(tmp_path):
+    long = [f"Answer {k}, with a label that is as long as a whole question is" for k in range(4)]
+    tables = (sample(seed).replace(LABELS, long) for seed in (0, 1))
+    silicon.compare(*tables, items="odd,view", by="odd", out=tmp_path, figures="png")
+    paths = list((tmp_path / "figures").iterdir())
+    assert len(paths) > 6
+    for path in paths:
+        image = imread(path)
+        assert (image[[0, -1]] == 1).all(), path.name
+        assert (image[:, [0, -1]] == 1).all(), path.name
 
 
 def test_a_notebook_shows_the_summary_and_any_figure(saved):

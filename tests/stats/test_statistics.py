@@ -58,6 +58,16 @@ def test_icc_matches_pingouin():
         assert value == pytest.approx(theirs[form])
 
 
+@given(seeds)
+def test_a_large_jackknife_s_totals_are_those_of_its_replicate_weights(rng):
+    people = np.arange(300)
+    design = jackknife(np.ones(300), people, rng.integers(rng.integers(1, 150), size=300), people)
+    design = design.beside(jackknife(np.ones(20), people[:20]))
+    by_unit = np.column_stack([rng.random(320), np.eye(320)[7] / 3])
+    np.testing.assert_allclose(design.totals(by_unit), design.factors @ by_unit, rtol=1e-12)  # zeros stay exact
+    np.testing.assert_allclose(design.totals(by_unit[:, 0]), design.factors @ by_unit[:, 0], rtol=1e-12)
+
+
 def test_a_subgroup_keeps_the_whole_design():
     psus, answers = np.repeat(np.arange(4), 2), np.array([1.0, 1, 1, 0, 0, 0, 1, 0])
     design = jackknife(np.ones(8), np.arange(8), psus=psus)
