@@ -10,12 +10,14 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
+from silicon.analysis.examples import examples_without_texts
 from silicon.analysis.reading import Reading, ask
 from silicon.analysis.state import State
 from silicon.definitions import Schema
 from silicon.errors import InputError, preview
 from silicon.evaluate.text.corpus import Corpus
 from silicon.evaluate.text.ratings import Ratings
+from silicon.models.names import mask_names
 from silicon.prompts.reading import Reader, mask_contacts, quoted
 from silicon.simulation.folder import replacing
 from silicon.simulation.plan import Study
@@ -24,7 +26,6 @@ from silicon.survey import Item, read_sources, read_survey
 from silicon.survey.instrument import ItemDefinition
 from silicon.survey.items import described
 from silicon.survey.sheets import SHEET, read_sheets, write_sheet
-from silicon.survey.synthetic_runs import read_examples
 
 
 class Code(Schema):
@@ -46,7 +47,6 @@ class Judges:
     state: State
     corpus: Corpus
     codes: Mapping[str, Code]
-    weighted: np.ndarray  # the respondents who count in an estimate
     about: dict[str, Any] = field(default_factory=dict)  # judge -> what the report says of it
     notes: list[str] = field(default_factory=list)
     examples: list[dict[str, str]] = field(default_factory=list)
@@ -75,7 +75,7 @@ class Judges:
         self.about["model-labelled"] = {"model": model.identity, "texts": len(chosen), "unusable": unusable}
         self.about["model-labelled"] |= {"method": settings.method, "order": settings.order}
         self.notes += notes
-        self.examples += read_examples(self.state.out / "judge")[:2]
+        self.examples += examples_without_texts(self.state.out / "judge")[:2]
         return Ratings("model-labelled", chosen, np.zeros(len(chosen)), answers)
 
     def by_raters(self, settings: Reading) -> Ratings | None:
@@ -89,9 +89,10 @@ class Judges:
                 f"({preview(map(repr, strays['text_id']))}); use the data, model and settings that made the sheet."
             )
         if SHEET not in set(rows["file"]):
-            mask = str if settings.mask == "none" else mask_contacts
-            lines = [(self.ids[at], self._heading(at), mask(corpus.texts[at])) for at in self._chosen(settings)]
-            write_sheet(folder, lines, self.items)
+            chosen = self._chosen(settings)
+            shown = [text if settings.mask == "none" else mask_contacts(text) for text in corpus.texts[chosen]]
+            shown = mask_names(shown, settings.name_finder) if settings.mask == "all" else shown
+            write_sheet(folder, list(zip(self.ids[chosen], map(self._heading, chosen), shown, strict=True)), self.items)
         with replacing(self.state.out / "texts.csv") as file:
             key = zip(
                 self.ids, corpus.sources, self.state.survey.ids[corpus.writers], corpus.items, corpus.texts, strict=True
@@ -103,11 +104,13 @@ class Judges:
         return Ratings("raters", texts, rows["rater"].to_numpy(object), answers)
 
     def _chosen(self, settings: Reading) -> np.ndarray:
-        """The texts of the writers whom a simulation with this limit takes, where there is a pair to compare."""
-        writers = settings.rows(self.state, self.weighted)
-        paired = self.corpus.sources != "human"
-        paired[self.corpus.twins[paired]] = True
-        chosen = np.flatnonzero(np.isin(self.corpus.writers, writers) & (paired | self.state.dry_run))
+        """The texts that have a pair to compare: of the simulated writers or else of all, up to the judge's limit."""
+        corpus, study = self.corpus, self.state.study
+        paired = corpus.sources != "human"
+        paired[corpus.twins[paired]] = True
+        eligible = np.isin(np.arange(len(self.state.survey)), study.rows if study else corpus.writers[paired])
+        unwritten = self.state.dry_run and study is not None  # the pairs are yet to be made
+        chosen = np.flatnonzero(np.isin(corpus.writers, settings.rows(self.state, eligible)) & (paired | unwritten))
         if not len(chosen):
             raise InputError("None of the chosen writers has both a human and a synthetic text; raise --limit.")
         return chosen

@@ -1,7 +1,8 @@
 """Texts as vectors, from a model on this computer or from a service."""
 
 import json
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -14,49 +15,63 @@ from silicon.models.failures import Failure
 from silicon.models.hosted import HostedModel
 
 AT_ONCE = 32  # texts; within every service's limit on the tokens in a request
+_POOLINGS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    "cls": lambda states: states[0],
+    "lasttoken": lambda states: states[-1],
+    "max": lambda states: states.max(axis=0),
+    "mean": lambda states: states.mean(axis=0),
+}
 
 
 def embed(name: str, texts: Sequence[str], base_url: str | None = None) -> np.ndarray:
     """A row of length 1 for each text, from the model called PROVIDER:NAME."""
     model = open_model(name, base_url)
-    batches = [list(texts[start : start + AT_ONCE]) for start in range(0, len(texts), AT_ONCE)]
-    vectors = _hosted(model, batches) if isinstance(model, HostedModel) else _local(model, batches)
+    vectors = _hosted(model, texts) if isinstance(model, HostedModel) else _local(model, texts)
     return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
 
 
-def _local(model: Any, batches: list[list[str]]) -> np.ndarray:
+def _local(model: Any, texts: Sequence[str]) -> np.ndarray:
     import torch
     from transformers import AutoModel
 
     from silicon.models import checkpoint
 
+    pooled, vectors = pooling(model.name), []
     network, tokenizer = checkpoint.load(AutoModel, model.name).eval(), model.tokenizer
-    pooling, vectors = _pooling(model.name), []
-    for text in (text for batch in batches for text in batch):  # one at a time, since not every model can pad
+    for text in texts:  # one at a time, since not every model can pad
         tokens = tokenizer(text, return_tensors="pt")
         if tokens.input_ids.shape[1] > tokenizer.model_max_length:
             raise InputError(f"The question '{text[:60]}…' is too long for {model.name}; choose other `embeddings`.")
         with torch.inference_mode():
-            states = network(**tokens).last_hidden_state[0].float().numpy()
-        first, last = pooling.get("pooling_mode_cls_token"), pooling.get("pooling_mode_lasttoken")
-        vectors.append(states[0] if first else states[-1] if last else states.mean(axis=0))
+            vectors.append(pooled(network(**tokens).last_hidden_state[0].float().numpy()))
     return np.array(vectors, float)
 
 
-def _pooling(name: str) -> dict[str, Any]:
+def pooling(name: str) -> Callable[[np.ndarray], np.ndarray]:
     """How a sentence-transformers model says that its tokens are to be combined. Otherwise they are averaged."""
+    settings = _model_file(name, "1_Pooling/config.json") or {"pooling_mode": "mean"}
+    # In older files each way had a key of its own, such as "pooling_mode_cls_token": true.
+    ways = [key.removeprefix("pooling_mode_") for key, value in settings.items() if value is True and "pooling" in key]
+    way = str(settings.get("pooling_mode") or "+".join(re.sub("_tokens?$", "", each) for each in ways))
+    layers = {each["type"].rpartition(".")[2] for each in _model_file(name, "modules.json") or []}
+    if way not in _POOLINGS or layers - {"Transformer", "Pooling", "Normalize"}:
+        raise InputError(f"{name} makes its vectors in a way that silicon lacks; choose other `embeddings`.")
+    return _POOLINGS[way]
+
+
+def _model_file(name: str, file: str) -> Any:
     from transformers.utils import cached_file
 
     with suppress(OSError):
-        return json.loads(Path(cached_file(name, "1_Pooling/config.json")).read_text(encoding="utf-8"))
-    return {}
+        return json.loads(Path(cached_file(name, file)).read_text(encoding="utf-8"))
+    return None
 
 
-def _hosted(model: HostedModel, batches: list[list[str]]) -> np.ndarray:
+def _hosted(model: HostedModel, texts: Sequence[str]) -> np.ndarray:
     vectors: list[list[float]] = []
 
     async def work() -> None:
-        for batch in batches:
+        for batch in (list(texts[start : start + AT_ONCE]) for start in range(0, len(texts), AT_ONCE)):
             body = {"model": model.name, "input": batch, "encoding_format": "float"}
             reply = await model.connection.call("embeddings", body)
             found = {each["index"]: each["embedding"] for each in reply["data"]}

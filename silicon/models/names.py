@@ -1,57 +1,69 @@
 """Masking people's names with a named-entity model on this computer."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from importlib.util import find_spec
+from typing import Any
 
 from silicon.errors import InputError
 
-FINDER = "dslim/bert-base-NER"
+FINDER = "dslim/bert-base-NER-uncased"  # a cased model leans on capitals, which people leave out or use throughout
 MARK = "[name]"
-OVERLAP = 64  # tokens that the windows of a long text share
+WINDOW, OVERLAP = 256, 32  # tokens of a long line that are read at once, and that two windows share
+# A missed name costs more than a lost word, so a word goes if it may name something, and that may be a person.
+LEAST_ENTITY, LEAST_PERSON = 0.3, 0.02
+_PRONOUNS = {"i", "me", "my", "u", "ur", "you", "we", "us"}  # beside a name, these are taken for part of it
+_REFUSAL = "Names must be masked before any text is sent, and nothing was sent."
 
 
 def mask_names(texts: Sequence[str], finder: str = FINDER) -> list[str]:
     """The texts with a mark for each name. Without a model that finds names it raises, and lets none through."""
-    refusal = "Names must be masked before any text is sent, and nothing was sent."
+    network, tokenizer = _load(finder)
+    lines = {line for text in texts for line in text.split("\n") if line.strip()}
+    masked = {line: _marked(line, _names(line, network, tokenizer)) for line in lines}
+    return ["\n".join(masked.get(line, line) for line in text.split("\n")) for text in texts]
+
+
+def _load(finder: str) -> tuple[Any, Any]:
     if not (find_spec("torch") and find_spec("transformers")):
-        raise InputError(f'{refusal} That needs torch and transformers; run pip install ".[local]".')
-    from transformers import AutoModelForTokenClassification, AutoTokenizer, pipeline
+        raise InputError(f'{_REFUSAL} That needs torch and transformers; run pip install ".[local]".')
+    from transformers import AutoModelForTokenClassification, AutoTokenizer
 
     from silicon.models import checkpoint
 
     try:
         checkpoint.locate(finder)
-        network, tokenizer = (
-            checkpoint.load(each, finder) for each in (AutoModelForTokenClassification, AutoTokenizer)
-        )
+        network = checkpoint.load(AutoModelForTokenClassification, finder).requires_grad_(False)
+        tokenizer = checkpoint.load(AutoTokenizer, finder)
     except InputError as error:
-        raise InputError(f"{refusal} {error}") from None
-    if not any(_is_person(label) for label in network.config.label2id):
-        raise InputError(f"{refusal} The model '{finder}' has no label for people; use one like {FINDER}.")
-    tokenizer.model_max_length = min(tokenizer.model_max_length, 512)
-    find = pipeline("token-classification", network, tokenizer=tokenizer, aggregation_strategy="max", stride=OVERLAP)
-
-    vocabulary = tokenizer.get_vocab()
-
-    def recased(word: re.Match[str]) -> str:
-        """A capital for any word that the model does not know in lower case."""
-        lower = word[0].lower()
-        return word[0] if word[0].istitle() else lower if lower in vocabulary else lower.capitalize()
-
-    def masked(text: str) -> str:
-        # The model leans on capitals, which people leave out or use throughout, so it reads the text both ways.
-        forms = dict.fromkeys([text, re.sub(r"\b[A-Za-z]{2,}\b", recased, text)])
-        hidden = bytearray(len(text))
-        for found in (found for form in forms for found in find(form) if _is_person(found["entity_group"])):
-            hidden[found["start"] : found["end"]] = b"\1" * (found["end"] - found["start"])
-        for run in reversed(list(re.finditer(b"\1+", hidden))):
-            text = text[: run.start()] + MARK + text[run.end() :]
-        return text
-
-    done = {text: masked(text) for text in set(texts) if text.strip()}
-    return [done.get(text, text) for text in texts]
+        raise InputError(f"{_REFUSAL} {error}") from None
+    if not (_labels(network, "PER", "PERSON") and _labels(network, "O")):
+        raise InputError(f"{_REFUSAL} The model '{finder}' has no label for people; use one like {FINDER}.")
+    return network, tokenizer
 
 
-def _is_person(label: str) -> bool:
-    return label.upper().rpartition("-")[2] in ("PER", "PERSON")
+def _labels(network: Any, *kinds: str) -> list[int]:
+    return [index for index, label in network.config.id2label.items() if label.upper().rpartition("-")[2] in kinds]
+
+
+def _names(line: str, network: Any, tokenizer: Any) -> Iterator[tuple[int, int]]:
+    """Where each word of a name starts and ends."""
+    import torch
+
+    person, nothing = _labels(network, "PER", "PERSON"), _labels(network, "O")
+    whole = tokenizer(line, add_special_tokens=False, verbose=False)
+    windows = tokenizer(line, truncation=True, max_length=WINDOW, stride=OVERLAP, return_overflowing_tokens=True)
+    for window in windows.encodings:
+        chances = network(torch.tensor([window.ids])).logits[0].softmax(-1)
+        named = (1 - chances[:, nothing].sum(-1) > LEAST_ENTITY) & (chances[:, person].sum(-1) > LEAST_PERSON)
+        for word in {word for word, found in zip(window.word_ids, named.tolist(), strict=True) if found} - {None}:
+            start, end = whole.word_to_chars(word)
+            if line[start:end].lower() not in _PRONOUNS and re.search(r"\w", line[start:end]):
+                yield start, end
+
+
+def _marked(line: str, words: Iterator[tuple[int, int]]) -> str:
+    """The words of one name share a mark."""
+    for start, end in sorted(set(words), reverse=True):
+        line = line[:start] + MARK + line[end:]
+    return re.sub(rf"{re.escape(MARK)}(?:[ '’-]?{re.escape(MARK)})+", MARK, line)

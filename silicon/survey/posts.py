@@ -1,5 +1,6 @@
 """A file with a row per post, as a survey with a row per person."""
 
+import re
 import warnings
 from dataclasses import replace
 
@@ -7,25 +8,25 @@ import numpy as np
 import pandas as pd
 
 from silicon.errors import InputError, preview
+from silicon.survey.conditions import names_in
 from silicon.survey.instrument import ItemDefinition
 from silicon.survey.missing import missing_reasons
 from silicon.survey.survey import Survey
 from silicon.survey.table import Column, Table, factorize
 
 NAME = "posts"
+_PERSON = re.compile(r"#?(?:user|auth(?:or)?|person|participant|respondent|subject|account)[ _.]?(?:id|name)?", re.I)
+_TOTAL = re.compile(r"(?:(?:grand|sub) ?)?(?:totals?|sum):?", re.IGNORECASE)
 
 
-def with_posts(survey: Survey, posts: Table, text: str, date: str | None, most: int | None) -> Survey:
-    """The survey with a variable that holds each person's latest `most` posts, oldest first and a line each.
+def with_posts(
+    survey: Survey, posts: Table, text: str, date: str | None, most: int | None, person: str | None = None
+) -> tuple[Survey, list[str]]:
+    """The survey with a variable that holds each person's latest `most` posts, oldest first and a line each; and notes.
 
     `posts` is a table of its own, or the survey's, whose other variables then repeat or stand once for each person.
     """
-    if not survey.id_name:
-        raise InputError(f"{survey.table.name} has no column called 'id'; name the one for people with --id.")
-    own_id = posts.find(survey.id_name) or posts.require("id", "id column")
-    people, texts = (np.asarray(each.codes) for each in posts.read([own_id, text]))
-    if (people == "").any():
-        raise InputError(f"{(people == '').sum():,} rows of {posts.name} have no {own_id}; fill it in for each post.")
+    people, texts = _authors(survey, posts, person), np.asarray(posts.read([text])[0].codes)
     written = np.flatnonzero((texts != "") & (texts != "NA"))  # as R writes an empty cell
     if date:
         written = written[_date_order(np.asarray(posts.read([date])[0].codes)[written], people[written], posts.name)]
@@ -34,7 +35,7 @@ def with_posts(survey: Survey, posts: Table, text: str, date: str | None, most: 
 
     table = survey.table
     ids = pd.unique(people) if posts is table else survey.ids
-    if not joined.index.isin(ids).any():
+    if (strays := ~joined.index.isin(ids)).all():
         raise InputError(f"Nobody in {table.name} has a post in {posts.name}; check the ids and the column {text}.")
     made = Column(NAME, factorize(joined.reindex(ids, fill_value="").to_numpy()), "Posts, oldest first")
 
@@ -44,13 +45,54 @@ def with_posts(survey: Survey, posts: Table, text: str, date: str | None, most: 
 
     labels = {name: label for name, label in table.labels.items() if name.casefold() != NAME} | {NAME: made.label}
     items = {NAME: ItemDefinition(kind="text")}
-    return replace(
+    gathered = replace(
         survey,
         table=Table(table.name, labels, fetch, lambda: table.sha256),
         instrument=survey.instrument.model_copy(update={"items": survey.instrument.items | items}),
         read_ids=lambda: ids,
         _answers={},
     )
+    note = f"{strays.sum():,} of the ids in {posts.name} are not in {table.name}, and their posts are left out."
+    return gathered, [note] if strays.any() else []
+
+
+def _authors(survey: Survey, posts: Table, person: str | None) -> np.ndarray:
+    """Who wrote each post. `person` is that column of a separate file, if the user named it."""
+    own = posts is survey.table
+    if not survey.id_name:
+        raise InputError(f"{survey.table.name} has no column called 'id'; name the one for people with --id.")
+    if own and person:
+        raise InputError("`person` is for posts in a `file` of their own; name the column for people with --id.")
+    name = posts.require(person or posts.find(survey.id_name) or "id", "id column")
+    people = np.asarray(posts.read([name])[0].codes)
+    first = np.asarray(posts.read([next(iter(posts.labels))])[0].codes)
+    if totals := [each for each in (*pd.unique(people), *first[people == ""]) if _TOTAL.fullmatch(each)]:
+        raise InputError(f"A row of {posts.name} is a total ('{totals[0]}'), not a post; remove it.")
+    if (people == "").any():
+        raise InputError(f"{(people == '').sum():,} rows of {posts.name} have no {name}; fill it in for each post.")
+    if pd.Index(people).is_unique and not (survey.options.get("id") if own else person):
+        for other in posts.read(list(filter(_PERSON.fullmatch, posts.labels))):
+            if len(other.codes.categories) < len(people):
+                raise InputError(
+                    f"In {posts.name}, {name} seems to number the posts, and {other.name} the people; "
+                    f"name the column for people with {'--id' if own else '`person` in [posts]'}."
+                )
+    if own and survey.unfiltered:
+        _check_filter(survey, survey.unfiltered, name, people)
+    return people
+
+
+def _check_filter(survey: Survey, whole: Table, id_name: str, people: np.ndarray) -> None:
+    """A filter chooses rows, so one on a value that stands once for a person would keep only that post."""
+    names = [name for each in (survey.instrument.where, survey.options.get("where")) if each for name in names_in(each)]
+    tested = survey.catalog.variables(map(survey.catalog.require, names))
+    kept = whole.read([id_name])[0].codes.isin(people)
+    for column in whole.read(sorted({name for each in tested for name in each.item.columns})):
+        if (kept & column.codes.isin(["", "NA"])).any():
+            raise InputError(
+                f"In {whole.name}, {column.name} is blank for some posts of the people chosen; "
+                "to filter on it, fill it in on every row."
+            )
 
 
 def _per_person(column: Column, people: np.ndarray, file: str) -> Column:
@@ -61,7 +103,9 @@ def _per_person(column: Column, people: np.ndarray, file: str) -> Column:
             f"In {file}, {column.name} differs between the posts of one person ({preview(differ.index[differ])}); "
             "give each person one value."
         )
-    return replace(column, codes=factorize(by_person.first().to_numpy(object)))
+    # What looks like a missing code may be an answer, which is for the instrument to say.
+    given = values.mask(values == "").groupby(level=0, sort=False).first()
+    return replace(column, codes=factorize(by_person.first().combine_first(given)[given.index].to_numpy(object)))
 
 
 def _date_order(dates: np.ndarray, people: np.ndarray, file: str) -> np.ndarray:
@@ -76,9 +120,15 @@ def _date_order(dates: np.ndarray, people: np.ndarray, file: str) -> np.ndarray:
     if not (whole := [each for each in readings if each.notna().all()]):
         bad = texts[min(readings, key=lambda each: each.isna().sum()).isna()]
         raise InputError(f"{file} has posts dated {preview(map(repr, bad.unique()))}; write dates as 2024-12-31.")
-    orders = [np.lexsort((each.rank(method="dense"), pd.factorize(people)[0])) for each in whole]
+    orders = [_oldest_first(each.rank(method="dense"), people) for each in whole]
     if not np.array_equal(orders[0], orders[-1]):
         raise InputError(
             f"The dates in {file}, such as {dates[0]}, may put the day or the month first; use 2024-12-31."
         )
     return orders[0]
+
+
+def _oldest_first(days: pd.Series, people: np.ndarray) -> np.ndarray:
+    """Posts of one date keep the file's order, which is turned round if the file has the newest first."""
+    newest_first = np.sign(days.groupby(people).diff()).sum() < 0
+    return np.lexsort((np.arange(len(days)) * (-1 if newest_first else 1), days, pd.factorize(people)[0]))

@@ -37,7 +37,12 @@ def compared(analysis, tmp_path):
     pd.DataFrame({"id": range(30), "view": made}).to_csv(tmp_path / "made.csv", index=False)
     (tmp_path / "own.toml").write_text('[items.view]\nkind = "text"')
     data = pd.DataFrame({"id": range(30), "view": human, "side": sides})
-    return lambda more="", **options: silicon.run(analysis(STUDY + more), data=data, out=tmp_path / "out", **options)
+
+    def compare(more="", study=STUDY, **options):
+        return silicon.run(analysis(study + more), data=data, out=tmp_path / "out", **options)
+
+    compare.data = data
+    return compare
 
 
 def test_words_length_variety_and_the_classifier(compared, tmp_path):
@@ -55,7 +60,58 @@ def test_words_length_variety_and_the_classifier(compared, tmp_path):
     assert (top.term, top.estimate) == ("free", pytest.approx(odds))
 
 
+def test_no_result_shows_a_word_that_could_name_somebody(compared, tmp_path):
+    compared.data.loc[2:3, ["view", "side"]] = ["against zelda 555-010-4477", "X"]
+    compared.data.loc[4, "view"] = "against"
+    result = compared(study=STUDY.partition("codes.guess")[0])
+    assert [row.term for row in result.rows("word_share", source="human", group="side=X")] == ["against"]
+    for name in ("report.html", "estimates.csv"):
+        assert not any(word in (tmp_path / "out" / name).read_text() for word in ("zelda", "555-010"))
+
+
+def test_a_published_na_is_no_text(compared, tmp_path):
+    pd.DataFrame({"id": range(30), "view": ["NA"] * 10 + ["x y"] * 20}).to_csv(tmp_path / "made.csv", index=False)
+    assert compared().row("length", source="made").estimate == pytest.approx(2)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('name = "made"', 'name = "human"', "another source"),
+        ('L = "Left", R = "Right"', 'L = "R", R = "L"', "same codes"),
+    ],
+)
+def test_clashes_are_refused(old, new, message, compared):
+    with pytest.raises(InputError, match=message):
+        compared(study=STUDY.replace(old, new))
+
+
+def test_a_limit_takes_writers_who_have_a_pair(compared, server, tmp_path):
+    pd.DataFrame({"id": [5, 6, 7], "view": "x"}).to_csv(tmp_path / "made.csv", index=False)
+    result = compared('judge = { mask = "none" }', model="compatible:m", base_url=server.url, limit=3)
+    assert result.about["texts"]["judges"]["model-labelled"]["texts"] == 6
+
+
+def test_the_judge_reads_the_simulated_writers_whatever_their_seed(compared, server):
+    server.reply = lambda body: usual(body) if body.get("logprobs") else completion("fair")
+    study = STUDY.replace(
+        "[texts]", '[simulate]\nask = ["view"]\ngiven = ["side"]\nmethod = "sample"\nseed = 5\n[texts]'
+    )
+    result = compared('judge = { mask = "none" }', study, model="compatible:m", base_url=server.url, limit=6)
+    assert result.row("rating_share", source="synthetic").n == result.row("length", source="synthetic").n > 4
+
+
+def test_the_sheet_has_no_names_where_all_is_masked(compared, server, tmp_path, monkeypatch):
+    for module in ("judging", "reading"):
+        monkeypatch.setattr(f"silicon.analysis.{module}.mask_names", lambda texts, finder: ["[name]"] * len(texts))
+    compared('judge = { mask = "all" }', model="compatible:m", base_url=server.url, limit=2)
+    assert set(pd.read_csv(tmp_path / "out/ratings/sheet.csv")["text"]) == {"[name]"}
+
+
 def test_a_model_judge_is_blind_and_finds_what_is_there(compared, server, tmp_path):
+    # The writers' own answers have the judge's options in another order.
+    (tmp_path / "own.toml").write_text('items.view.kind = "text"\nitems.side.options = { R = "Right", L = "Left" }')
+
     def judge(body):
         prompt = body["messages"][-1]["content"]
         first = "rage" in prompt if "Angry?" in prompt else "fair" in prompt

@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 import silicon
+from silicon.errors import InputError
 
 HERE = Path(__file__).parent
 PSYCH = {  # psych 2.2.9 on bfi: n and mean of scoreItems (three answers or more), raw alpha, fa(nfactors = 1)
@@ -23,6 +24,15 @@ def test_big_five_scales_agree_with_psych(shared, tmp_path):
         assert (scores[scale].count(), scores[scale].mean()) == (n, pytest.approx(mean, abs=1e-6))
         assert result.row("alpha", scale).estimate == pytest.approx(alpha, abs=1e-6)
         assert [row.estimate for row in result.rows("loading", scale)] == pytest.approx(loadings, abs=2e-5)
+
+
+def test_five_point_answers_are_not_turned_round_as_six(shared, tmp_path):
+    data = pd.read_csv(shared / "data/big5/bfi.csv").filter(regex=r"^E\d").dropna().clip(upper=5)
+    with pytest.raises(InputError, match="none is 6"):
+        silicon.run("big-five-scales", data=data, out=tmp_path)
+    (own := tmp_path / "own.toml").write_text('extends = "big-five"\nitems.extraversion_scale.limits = [1, 5]')
+    mean = silicon.run("big-five-scales", data=data, instrument=own, out=tmp_path).row("scale_mean").estimate
+    assert mean == pytest.approx(data.eval("12 - E1 - E2 + E3 + E4 + E5").mean() / 5)
 
 
 @pytest.fixture

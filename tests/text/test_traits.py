@@ -14,6 +14,7 @@ from sklearn.metrics import f1_score, roc_auc_score
 import silicon
 from silicon.definitions import bundled
 from silicon.errors import InputError
+from silicon.evaluate.text.learners import folds, reduced_words, ridge
 from silicon.evaluate.text.traits import quantile_cuts
 from silicon.stats.prevalence import cohens_d
 from tests.simulation.scripted import completion
@@ -116,8 +117,41 @@ def test_a_service_gets_odd_texts_as_text_and_no_names(odd, server, analysis, tm
         "> [name], [email]",
         f"> {'word ' * 19}end",
     }
-    assert {"1 people wrote nothing and are left out."} < set(result.notes)
+    assert {"Those who wrote nothing are left out (n = 1)."} < set(result.notes)
     assert any("only their ends" in note for note in result.notes)
+
+
+def test_the_report_shows_nobodys_text(odd, server, analysis, tmp_path):
+    study = analysis(ONE_TRAIT + 'mask = "none"')
+    result = silicon.run(
+        study, data=odd[3:].assign(extraversion=[1.5, 2]), model="compatible:m", base_url=server.url, out=tmp_path
+    )
+    page = result.path.read_text()
+    assert "(the text)" in page
+    assert not any(words in page for words in ("Sarah", "word word"))
+
+
+def test_an_id_for_each_post_does_not_make_it_a_person(tmp_path):
+    data = made_up(4).rename(columns={"id": "user_id"}).rename_axis("id").reset_index()
+    silicon.run("big-five", data=data, out=tmp_path, dry_run=True)
+    assert pd.read_json(tmp_path / "prompts.jsonl", lines=True)["id"].nunique() == 4
+
+
+def test_the_lexical_model_knows_which_question_a_word_answers(server, analysis, tmp_path):
+    data = pd.DataFrame({"id": range(40), "left": ["fair", "greedy"] * 20, "right": ["greedy", "fair"] * 20})
+    study = analysis('[traits]\ntext = ["left", "right"]\nclasses = [2]\nmask = "none"\nask.score = {}')
+    result = silicon.run(
+        study, data=data.assign(score=[1.5, 4.5] * 20), model="compatible:m", base_url=server.url, out=tmp_path
+    )
+    assert result.row("macro_f1", source="baseline:lexical").estimate == 1
+
+
+def test_the_lexical_model_finds_nothing_in_noise():
+    random = np.random.default_rng(0)
+    texts = [" ".join(f"w{each}" for each in random.integers(400, size=20)) for _ in range(200)]
+    scores = random.normal(size=200)
+    predicted = ridge(reduced_words([texts]), scores, np.ones(200), folds(np.arange(200)))
+    assert abs(spearmanr(predicted, scores)[0]) < 0.2
 
 
 def test_posts_may_have_a_file_of_their_own(analysis, tmp_path):

@@ -13,8 +13,9 @@ from silicon.survey.posts import with_posts
 
 class Settings(Schema):
     file: str | None = None  # by default the data itself, with a row per post
+    person: str | None = None  # that file's column of ids, if it is not called as in the data
     text: Names = ("text", "post", "posts", "message", "status")  # the first of these columns that is there
-    date: Names = ("date", "time", "datetime", "timestamp", "created_at")  # "" where the rows are in order
+    date: Names = ("date", "datetime", "timestamp", "created_at", "created_time", "created_utc", "time")  # or ""
     most: int | None = Field(None, ge=1)  # of a person's posts; the latest are kept
 
 
@@ -27,4 +28,5 @@ def perform(settings: Settings, state: State) -> None:
         if "date" in settings.model_fields_set:
             table.require(settings.date[0], "date column")
         state.notes.append(f"{table.name} has no column called date, so its posts are taken to be oldest first.")
-    state.survey = with_posts(state.survey, table, text, date, settings.most)
+    state.survey, notes = with_posts(state.survey, table, text, date, settings.most, settings.person)
+    state.notes += notes

@@ -3,6 +3,7 @@
 import csv
 
 import numpy as np
+import pandas as pd
 
 from silicon.analysis.inputs import new_result, replicates_of
 from silicon.analysis.state import State
@@ -15,6 +16,10 @@ from silicon.spreadsheet import guard
 from silicon.stats.distances import variance
 from silicon.stats.reliability import alpha, loadings, pairwise
 from silicon.stats.replicates import Domain
+from silicon.survey import Survey
+from silicon.survey.answers import code
+
+MANY_ANSWERS = 100  # of which some would be the highest that the questionnaire allows
 
 
 class Settings(Schema):
@@ -28,6 +33,8 @@ def perform(settings: Settings, state: State) -> None:
     parts = {survey.require(name): survey.scale_parts(name) for name in settings.items or defined}
     if not parts and not settings.optional:
         raise InputError(f"{survey.table.name} has the parts of no scale; an instrument gives them in `mean` or `sum`.")
+    if not survey.options.get("own_instrument"):
+        _check_limits(survey, parts)
     if not parts or state.dry_run:
         return
     out, design = Estimates(), survey.design(parts)
@@ -47,6 +54,21 @@ def perform(settings: Settings, state: State) -> None:
     with replacing(state.out / "scores.csv") as file:
         rows = zip(survey.ids, *(survey[name].codes() for name in parts), strict=True)
         csv.writer(file).writerows(map(guard, row) for row in [("id", *parts), *rows])
+
+
+def _check_limits(survey: Survey, parts: dict[str, pd.DataFrame]) -> None:
+    """A bundled instrument only assumes the range. Answers of 1 to 5, turned round as 1 to 6, would all be too high."""
+    highest, given = 0, 0
+    for name, table in parts.items():
+        if (definition := survey.catalog.require(name).definition).limits:
+            low, high = definition.limits
+            turned = np.isin(definition.mean or definition.sum, definition.reversed)
+            highest, given = highest + (table == np.where(turned, low, high)).sum().sum(), given + table.count().sum()
+    if given >= MANY_ANSWERS and not highest:
+        raise InputError(
+            f"The instrument takes the answers in {survey.table.name} to run from {code(low)} to {code(high)}, but "
+            f"none is {code(high)}; give the questionnaire's own `limits` for {', '.join(parts)} in an instrument."
+        )
 
 
 def _add_reliability(out: Estimates, scale: str, parts: list[str], values: np.ndarray, domain: Domain) -> None:

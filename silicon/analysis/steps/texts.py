@@ -12,7 +12,7 @@ from silicon.analysis.state import State
 from silicon.definitions import Schema, invalid
 from silicon.errors import InputError, preview
 from silicon.evaluate.estimates import Estimates
-from silicon.evaluate.text.corpus import Corpus, as_list
+from silicon.evaluate.text.corpus import Corpus
 from silicon.evaluate.text.counts import words
 from silicon.evaluate.text.ratings import add_ratings
 from silicon.evaluate.text.vocabulary import add_vocabulary
@@ -20,6 +20,9 @@ from silicon.report.blocks import shown
 from silicon.stats.replicates import Replicates
 from silicon.survey import ABSENT, Answers, Source, read_sources, read_survey
 from silicon.survey.instrument import Names
+from silicon.survey.items import loose
+from silicon.survey.lists import entries
+from silicon.survey.missing import missing_reasons
 from silicon.survey.sheets import COLUMNS
 from silicon.survey.synthetic_runs import read_examples
 from silicon.survey.table import factorize
@@ -59,6 +62,8 @@ def perform(settings: Settings, state: State) -> None:
             sources.append(_published(published, state))
     if not sources and not state.synthetic:
         raise invalid(state.file, state.key, "it needs a [simulate] before it, or `published` texts")
+    if published and [*(each.name for each in sources), "human"].count(published.name) > 1:
+        raise invalid(state.file, (*state.key, "published", "name"), "another source has that name; choose another")
     used = [each.item for each in [*humans, *by, *truths.values()]]
     design = survey.design(item.name for item in used)
     replicates, out = replicates_of(design, survey), Estimates()
@@ -69,10 +74,11 @@ def perform(settings: Settings, state: State) -> None:
         for answers in [{"human": human} | {each.name: each.answers[name] for each in sources if name in each.answers}]
     }
     corpus = Corpus.of(written, replicates)
-    judges = Judges(state, corpus, settings.codes, design.weights > 0)
+    judges = Judges(state, corpus, settings.codes)
     if state.dry_run:
         if settings.judge:  # the texts that are yet to be written will need as many calls as the humans'
-            judges.by_model(settings.judge, 1 + len(state.synthetic) / (1 + len(sources)))
+            unwritten = len(state.synthetic) + (len(state.study.conditions) - 1 if state.study else 0)
+            judges.by_model(settings.judge, 1 + unwritten / (1 + len(sources)))
         return
     if not any(corpus.pairs()):
         raise InputError("No respondent has both a human and a usable synthetic text; see the statuses in answers.csv.")
@@ -117,8 +123,14 @@ def _check(
     for name, code in settings.codes.items():
         if name.casefold() in taken:
             raise refuse("a variable or a column of the sheet has that name; choose another", "codes", name)
-        if name in truths and set(truths[name].item.options) != set(code.options):
+        if name in truths and not _same_codes(truths[name].item.options, code.options):
             raise refuse(f"{code.truth} must have the same codes as the `options`", "codes", name, "truth")
+
+
+def _same_codes(first: dict[str, str], second: dict[str, str]) -> bool:
+    """The wording may differ, but a label that both have must stand for the same code."""
+    codes = {loose(label): code for code, label in first.items()}
+    return set(first) == set(second) and all(codes.get(loose(label), code) == code for code, label in second.items())
 
 
 def _published(settings: Published, state: State) -> Source:
@@ -130,8 +142,11 @@ def _published(settings: Published, state: State) -> Source:
         raise InputError(f"{other.table.name} and {survey.table.name} share no ids; name their column with --id.")
     answers = {}
     for name, columns in settings.columns.items():
-        cells = zip(*(np.asarray(each.codes)[rows] for each in other.table.read(columns)), strict=True)
-        texts = factorize(["\n".join(filter(None, own)) for own in cells])
+        cells = [  # without what would be a missing answer in the humans' file, such as R's NA
+            np.where(each.codes.isin(missing_reasons(each)), "", np.asarray(each.codes))[rows]
+            for each in other.table.read(columns)
+        ]
+        texts = factorize(["\n".join(filter(None, own)) for own in zip(*cells, strict=True)])
         reasons = np.where(rows < 0, ABSENT, np.where(texts == "", "empty", "")).astype(object)
         answers[survey.require(name)] = Answers.from_codes(survey[name].item, texts, reasons)
     strays = len(other) - int((rows >= 0).sum())
@@ -139,9 +154,9 @@ def _published(settings: Published, state: State) -> Source:
     return Source(settings.name, answers, notes=notes)
 
 
-def _texts(out: Estimates, source: str, answers: Answers, entries: int | None, replicates: Replicates) -> np.ndarray:
+def _texts(out: Estimates, source: str, answers: Answers, most: int | None, replicates: Replicates) -> np.ndarray:
     """Each respondent's first text, or "" where it has no word. Adds the share who have none, and why."""
-    texts = (as_list(text, entries) if entries else text for text in answers.codes())
+    texts = (", ".join(entries(text)[:most]) if most else text for text in answers.codes())
     kept = np.array([text if words(text) else "" for text in texts], dtype=object)
     reasons = np.where(answers.valid & (kept == ""), "empty", answers.reason)
     out.unusable(source, reasons, replicates.domain(reasons != ABSENT), answers.item.name)

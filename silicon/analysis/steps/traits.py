@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 from itertools import product
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
+from silicon.analysis.examples import examples_without_texts
 from silicon.analysis.inputs import new_result, replicates_of
 from silicon.analysis.reading import Reading, ask, only_once, users_file
 from silicon.analysis.state import State
@@ -23,7 +24,6 @@ from silicon.stats.replicates import Domain
 from silicon.survey import Answers, Item, Survey, read_sources
 from silicon.survey.instrument import Names
 from silicon.survey.lexicon import Lexicon, empath, read_lexicon
-from silicon.survey.synthetic_runs import read_examples
 
 Knowledge = Literal["none", "definition", "words", "items", "all"]
 
@@ -37,6 +37,12 @@ class TraitDefinition(Schema):
     low_words: list[str] = []
     high_items: list[str] = []  # of a questionnaire: statements that people high in the trait agree with
     low_items: list[str] = []
+
+    @model_validator(mode="after")
+    def _items_pair_up(self) -> Self:
+        if bool(self.high_items) != bool(self.low_items):
+            raise ValueError("the model is told a pair of items, so give both `high_items` and `low_items`")
+        return self
 
     def knowledge(self, name: str) -> dict[str, str]:
         """What each condition tells the model. Its name starts with its kind."""
@@ -71,7 +77,8 @@ def perform(settings: Settings, state: State) -> None:
     design = survey.design(item.name for item in used)
     replicates = replicates_of(design, survey)
     columns = [[text if words(text) else "" for text in each.codes()] for each in written]
-    texts = ["\n".join(settings.ending(text) for text in own if text) for own in zip(*columns, strict=True)]
+    endings = [list(map(settings.ending, column)) for column in columns]
+    texts = ["\n".join(filter(None, own)) for own in zip(*endings, strict=True)]
     writers = replicates.domain(np.array([bool(text) for text in texts]))
     traits, notes = _traits(settings, survey, writers)
     rows = settings.rows(state, np.any([trait.people.mask for trait in traits], axis=0))
@@ -95,7 +102,7 @@ def perform(settings: Settings, state: State) -> None:
         return
 
     sources, out = read_sources([folder], survey), Estimates()
-    lexical = _lexical(texts, writers, {trait.item.base: trait for trait in traits}, survey)
+    lexical = _lexical(endings, writers, {trait.item.base: trait for trait in traits}, survey)
     predictions = {
         name: {each.name: Prediction.of(each.answers[name]) for each in sources if name in each.answers}
         | trait.baselines(lexical.get(trait.item.base))
@@ -112,10 +119,12 @@ def perform(settings: Settings, state: State) -> None:
     if lacking := [name for name in settings.by if not survey.find(name)]:
         notes.append(f"{survey.table.name} has no {preview(lacking)}, so errors are not shown by that.")
     if silent := int((design.weights > 0).sum()) - writers.n:
-        notes.append(f"{silent:,} people wrote nothing and are left out.")
+        notes.append(f"Those who wrote nothing are left out (n = {silent:,}).")
     if len(lexical) < len({trait.item.base for trait in traits}):
         notes.append(f"The lexical model needs {LEAST_PEOPLE} people with scores, and words that they share.")
-    state.results.append(replace(result, notes=[*result.notes, *notes, *remarks], examples=read_examples(folder)))
+    state.results.append(
+        replace(result, notes=[*result.notes, *notes, *remarks], examples=examples_without_texts(folder))
+    )
 
 
 def _name(definition: TraitDefinition, score: Answers) -> str:
@@ -157,9 +166,11 @@ def _knowledge(settings: Settings, survey: Survey, traits: list[Trait]) -> dict[
     return told
 
 
-def _lexical(texts: list[str], writers: Domain, traits: dict[str, Trait], survey: Survey) -> dict[str, np.ndarray]:
+def _lexical(
+    texts: list[list[str]], writers: Domain, traits: dict[str, Trait], survey: Survey
+) -> dict[str, np.ndarray]:
     """Each score as a ridge model predicts it, having learnt from all the other writers, simulated or not."""
-    features, found = reduced_words([texts[row] for row in writers.rows]), {}
+    features, found = reduced_words([[each[row] for row in writers.rows] for each in texts]), {}
     for name, trait in traits.items():
         if features is not None and len(rows := trait.people.rows) >= LEAST_PEOPLE:
             own, found[name] = features[trait.people.mask[writers.rows]], np.zeros(len(survey))
@@ -172,4 +183,4 @@ def _lexical(texts: list[str], writers: Domain, traits: dict[str, Trait], survey
 def _lexicon(lexicon: str | Lexicon, state: State) -> Lexicon:
     if not isinstance(lexicon, str):
         return lexicon
-    return read_lexicon(empath() if lexicon == "empath" else users_file(state, lexicon))
+    return empath() if lexicon == "empath" else read_lexicon(users_file(state, lexicon))

@@ -1,29 +1,20 @@
 """People's answers to open questions, from every source, as one list of texts."""
 
 import hashlib
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from silicon.evaluate.estimates import Estimates
-from silicon.evaluate.text.counts import Counts, words
+from silicon.evaluate.text.counts import Counts
 from silicon.stats.replicates import Domain, Replicates
+from silicon.survey import Answers
 
-_BETWEEN_ENTRIES = re.compile(r"[|,;\n•，、；]|[\"”] (?:and )?[\"“]|(?:^|(?<=\s))\(?\d{1,2}[.)](?=\s|$)")
-_NO_ANSWER = re.compile(r"n/?a|none|nothing|idk|dk|no (?:idea|comment|opinion)|(?:i )?(?:don.?t|do not) know|not sure")
-
-
-def as_list(text: str, most: int) -> str:
-    """A list's first entries in one form, so that capitals, numbering and quotes give no source away."""
-    plain = (" ".join(re.sub('[*_"“”]', "", each).lower().split()) for each in _BETWEEN_ENTRIES.split(text))
-    entries = (each.removeprefix("and ").strip(" .'‘’-") for each in plain)
-    kept = (each for each in entries if words(each) and not each.endswith(":") and not _NO_ANSWER.fullmatch(each))
-    return ", ".join(islice(kept, most))
+LEAST_WRITERS = 3  # of a word that results may show; a rarer one may be a name, an address or a telephone number
 
 
 def repeated(replicates: Replicates, rows: np.ndarray) -> Replicates:
@@ -59,6 +50,18 @@ class Corpus:
     @cached_property
     def counts(self) -> Counts:
         return Counts.of(list(self.texts))
+
+    @cached_property
+    def shown(self) -> np.ndarray:
+        """Which of the counted words results may show."""
+        texts = np.arange(len(self.texts))
+        by_writer = sparse.csr_array((np.ones(len(texts)), (self.writers, texts))) @ self.counts.matrix
+        return (by_writer > 0).sum(axis=0) >= LEAST_WRITERS
+
+    def groups(self, variable: Answers) -> dict[str, np.ndarray]:
+        """The texts of the writers who gave each answer."""
+        members = zip(variable.item.options, variable.values[self.writers].T > 0, strict=True)
+        return {f"{variable.item.name}={code}": mask for code, mask in members}
 
     def codes(self, ids: np.ndarray) -> np.ndarray:
         """A name for each text that tells nothing about it, and changes if the text does. Sorting by it shuffles."""

@@ -27,6 +27,11 @@ def words(text: str) -> list[str]:
     return _WORD.findall(normalize("NFKC", text).lower().replace("’", "'"))
 
 
+def _spelled(entry: str) -> bool:
+    """Whether a lexicon's entry is made of words. As words, the emoticons <3 and :d would be any 3 or d."""
+    return not regex.search(r"^[:;=<>(]|[:;=()]$", entry)
+
+
 @dataclass(frozen=True)
 class Counts:
     terms: list[str]
@@ -43,8 +48,9 @@ class Counts:
         """As in LIWC, a word takes the categories of its own entry, or else of its longest stem."""
         entries: dict[str, set[str]] = {}
         for category, listed in lexicon.items():
-            for entry in listed:
-                key = " ".join(words(entry.replace("_", " "))) + "*" * entry.endswith("*")
+            for entry in filter(_spelled, listed):
+                ending = "".join(regex.findall(r"['-]?\*$", entry.replace("’", "'")))  # pro-* is not pro*
+                key = " ".join(words(entry.replace("_", " "))) + ending
                 entries.setdefault(key, set()).add(category)
         spans = sorted({entry.count(" ") + 1 for entry in entries}, reverse=True)
         openings = {entry.partition(" ")[0] for entry in entries if " " in entry}
@@ -91,15 +97,10 @@ class Counts:
 
 
 def add_log_odds(
-    out: Estimates, source: str, counts: Counts, first: Domain, second: Domain, columns: Any = None, **key: str
+    out: Estimates, source: str, counts: Counts, first: Domain, second: Domain, columns: Sequence[int], **key: str
 ) -> None:
-    """The terms that most set `first` apart, in the order of their z-scores, unless `columns` names them."""
-    if not (counts.lengths[first.rows].any() and counts.lengths[second.rows].any()):
-        return
-    if columns is None:
-        scores = np.nan_to_num(np.divide(*counts.contrast(first, second)))
-        columns = [each for each in np.argsort(-scores, kind="stable")[:LISTED] if scores[each] > 1e-9]
-    if not len(columns):
+    """How far the terms in these columns set `first` apart."""
+    if not (columns and counts.lengths[first.rows].any() and counts.lengths[second.rows].any()):
         return
     odds, modelled = counts.contrast(first, second, columns)
     both = first.replicates.domain(first.mask | second.mask)

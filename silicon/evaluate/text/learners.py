@@ -20,15 +20,18 @@ def folds(ids: np.ndarray) -> np.ndarray:
     return np.argsort(seeded_order(ids)) % FOLDS
 
 
-def reduced_words(texts: Sequence[str]) -> np.ndarray | None:
-    """TF-IDF of the words that two or more texts hold, in its main dimensions. None if there are no such words."""
-    matrix = Counts.of(texts).matrix
+def reduced_words(variables: Sequence[Sequence[str]]) -> np.ndarray | None:
+    """TF-IDF of the words that two or more people use, in its main dimensions. None if there are no such words.
+
+    Each text variable has its own columns, since "greedy" for Democrats says the opposite of "greedy" for Republicans.
+    """
+    matrix = sparse.hstack([Counts.of(texts).matrix for texts in variables], "csr")
     if (matrix := matrix[:, (matrix > 0).sum(axis=0) > 1]).shape[1] == 0:
         return None
     weighted = TfidfTransformer(sublinear_tf=True).fit_transform(matrix)
     if weighted.shape[1] <= DIMENSIONS:
         return weighted.toarray()
-    return TruncatedSVD(min(DIMENSIONS, len(texts)), random_state=0).fit_transform(weighted)
+    return TruncatedSVD(min(DIMENSIONS, weighted.shape[0]), random_state=0).fit_transform(weighted)
 
 
 def ridge(features: np.ndarray, scores: np.ndarray, weights: np.ndarray, fold: np.ndarray) -> np.ndarray:

@@ -29,18 +29,17 @@ def add_ratings(
     """`truths` has, for some of the rated items, the writers' own answers in the same codes."""
     design = crossed(repeated(corpus.replicates, ratings.texts), ratings.raters)
     writers = corpus.writers[ratings.texts]
-    groups = {"": np.ones(len(writers), bool)} | {
-        f"{each.item.name}={code}": members[writers] > 0
-        for each in by
-        for code, members in zip(each.item.options, each.values.T, strict=True)
-    }
+    groups = {name: mask[ratings.texts] for each in by for name, mask in corpus.groups(each).items()}
+    groups = {"": np.ones(len(writers), bool)} | groups
     for answers in ratings.answers:
-        key = {"item2": answers.item.name, "term": ratings.judge}
-        measures = list(_measures(answers, truths.get(answers.item.name), writers))
+        key, measures = {"item2": answers.item.name, "term": ratings.judge}, list(_measures(answers))
         if truth := truths.get(answers.item.name):
-            known = design.domain((corpus.sources[ratings.texts] == "human") & answers.valid & truth.valid[writers])
-            lift = _lift(answers.values, truth.widened(answers.item).values[writers], known)
-            out.add("human", "judge_lift", lift, known, bounds=SIGNED, item2=answers.item.name, term=ratings.judge)
+            columns = [list(truth.item.options).index(option) for option in answers.item.options]
+            true, known = truth.values[writers][:, columns], answers.valid & truth.valid[writers]
+            measures.insert(0, ("rating_correct", (answers.values * true).sum(axis=1), known, {"proportion": True}))
+            human = design.domain(known & (corpus.sources[ratings.texts] == "human"))
+            lift = _lift(answers.values, true, human)
+            out.add("human", "judge_lift", lift, human, bounds=SIGNED, item2=answers.item.name, term=ratings.judge)
         for source, item, own, theirs in corpus.pairs():
             for group, members in groups.items() if item else [("", groups[""])]:
                 for metric, values, usable, more in measures[: 1 if group else None]:
@@ -55,14 +54,9 @@ def _lift(guesses: np.ndarray, truth: np.ndarray, domain: Domain) -> np.ndarray:
     return domain.means((guesses * truth).sum(axis=1)) - (domain.means(guesses) * domain.means(truth)).sum(axis=1)
 
 
-def _measures(
-    answers: Answers, truth: Answers | None, writers: np.ndarray
-) -> Iterator[tuple[str, np.ndarray, np.ndarray, dict]]:
-    """What is averaged, and over which ratings. The first is the item's headline."""
+def _measures(answers: Answers) -> Iterator[tuple[str, np.ndarray, np.ndarray, dict]]:
+    """What is averaged, and over which ratings. Only an item's first measure is also given by group."""
     item = answers.item
-    if truth:
-        right = (answers.values * truth.widened(item).values[writers]).sum(axis=1)
-        yield "rating_correct", right, answers.valid & truth.valid[writers], {"proportion": True}
     if len(item.scale) > 2:
         on_scale, total, _ = moments(answers).T
         bounds = np.nanmin(positions(item)), np.nanmax(positions(item))

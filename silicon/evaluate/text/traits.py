@@ -90,65 +90,83 @@ def add_traits(
     categories: Counts | None,
 ) -> None:
     """`predictions` has each item's by source. A source is set against the baselines and the first, on shared rows."""
-    scores: dict[tuple[int, str, str], list[tuple[np.ndarray, Domain]]] = {}
+    for size in sorted({len(trait.item.options) for trait in traits}):
+        alike = [trait for trait in traits if len(trait.item.options) == size]
+        scores = [_add_f1(out, trait, predictions[trait.item.name], trait.people.where(asked)) for trait in alike]
+        for source, versus in scores[0] if len(scores) > 1 else ():
+            if all((source, versus) in each for each in scores):
+                values, domains = zip(*(each[source, versus] for each in scores), strict=True)
+                anybody = domains[0].replicates.domain(np.any([each.mask for each in domains], axis=0))
+                _add_score(out, source, versus, np.mean(values, axis=0), anybody, term=f"{size} classes")
     for trait in traits:
-        item, own, size = trait.item.name, predictions[trait.item.name], len(trait.item.options)
-        people = trait.people.where(asked)
-        for option, share in zip(trait.item.options, people.means(trait.human.values).T, strict=True):
-            out.add("human", "class_share", share, people, proportion=True, item=item, option=option)
-        rivals = dict.fromkeys([*(name for name in own if name in (MARGINAL, LEXICAL)), next(iter(own))])
-        for source, prediction in own.items():
-            domain = people.where(prediction.answers.valid)
-            f1 = _f1(trait, prediction, domain)
-            out.add(source, "macro_f1", f1, domain, bounds=UNIT, item=item)
-            scores.setdefault((size, source, ""), []).append((f1, domain))
+        _add_details(out, trait, predictions[trait.item.name], trait.people.where(asked), groups, categories)
+
+
+def _add_f1(
+    out: Estimates, trait: Trait, predictions: Mapping[str, Prediction], people: Domain
+) -> dict[tuple[str, str], tuple[np.ndarray, Domain]]:
+    """Each source's macro F1, under (source, ""), and its lead over each rival, under (source, rival)."""
+    rivals = dict.fromkeys([*(name for name in predictions if name in (MARGINAL, LEXICAL)), next(iter(predictions))])
+    scores = {}
+    for source, prediction in predictions.items():
+        domain = people.where(prediction.answers.valid)
+        scores[source, ""] = _f1(trait, prediction, domain), domain
+        for versus in {MARGINAL: [], LEXICAL: [MARGINAL]}.get(source, [name for name in rivals if name != source]):
+            shared = domain.where(predictions[versus].answers.valid)
+            scores[source, versus] = _f1(trait, prediction, shared) - _f1(trait, predictions[versus], shared), shared
+    for (source, versus), (values, domain) in scores.items():
+        _add_score(out, source, versus, values, domain, item=trait.item.name)
+    return scores
+
+
+def _add_details(
+    out: Estimates,
+    trait: Trait,
+    predictions: Mapping[str, Prediction],
+    people: Domain,
+    groups: Sequence[Answers],
+    categories: Counts | None,
+) -> None:
+    _add_shares(out, "human", trait, trait.classes, people)
+    for source, prediction in predictions.items():
+        domain = people.where(prediction.answers.valid)
+        _add_shares(out, source, trait, prediction.choice, domain)
+        if source != MARGINAL and domain.n:
             _add_fit(out, source, trait, prediction, domain)
-            if source == MARGINAL:
-                continue
-            for versus in (name for name in rivals if name != source and (source != LEXICAL or name == MARGINAL)):
-                shared = domain.where(own[versus].answers.valid)
-                gap = _f1(trait, prediction, shared) - _f1(trait, own[versus], shared)
-                _add_test(out, source, gap, shared, item=item, versus=versus)
-                scores.setdefault((size, source, versus), []).append((gap, shared))
             _add_subgroups(out, source, trait, prediction, domain, groups)
-            if source == LEXICAL:
-                continue
-            out.unusable(source, prediction.answers.reason, people, item)
-            if categories and LEXICAL in own:
-                ours, theirs = (each.choice == trait.classes for each in (prediction, own[LEXICAL]))
-                for outcome, mask in (("only_model", ours & ~theirs), ("only_lexical", theirs & ~ours)):
-                    key = {"item": item, "group": f"right={outcome}", "versus": LEXICAL}
-                    _add_categories(out, source, categories, domain.where(mask), domain.where(~mask), key)
-    for (size, source, versus), found in scores.items():
-        if len(found) > 1 and len(found) == sum(len(trait.item.options) == size for trait in traits):
-            mean = np.mean([values for values, _ in found], axis=0)
-            domain = found[0][1].replicates.domain(np.any([each.mask for _, each in found], axis=0))
-            if versus:
-                _add_test(out, source, mean, domain, term=f"{size} classes", versus=versus)
-            else:
-                out.add(source, "macro_f1", mean, domain, bounds=UNIT, term=f"{size} classes")
+        if source in (MARGINAL, LEXICAL):
+            continue
+        out.unusable(source, prediction.answers.reason, people, trait.item.name)
+        if categories and LEXICAL in predictions:
+            ours, theirs = (each.choice == trait.classes for each in (prediction, predictions[LEXICAL]))
+            for outcome, mask in (("only_model", ours & ~theirs), ("only_lexical", theirs & ~ours)):
+                key = {"item": trait.item.name, "group": f"right={outcome}", "versus": LEXICAL}
+                _add_categories(out, source, categories, domain.where(mask), domain.where(~mask), key)
 
 
 def _f1(trait: Trait, prediction: Prediction, domain: Domain) -> np.ndarray:
     return macro_f1(domain.table(trait.human.values, trait.one_hot(prediction.choice)))
 
 
-def _add_test(out: Estimates, source: str, gap: np.ndarray, domain: Domain, **key: Any) -> None:
-    if np.ptp(gap) < 1e-12:
-        out.put(source, "macro_f1_diff", gap[0], domain.n, note="the sample shows no variation to test", **key)
-        return
-    found = out.add(source, "macro_f1_diff", gap, domain, bounds=SIGNED, **key)
-    if found.std_error > 0:
+def _add_score(out: Estimates, source: str, versus: str, values: np.ndarray, domain: Domain, **key: Any) -> None:
+    """A macro F1, or with `versus` the difference of two and its test."""
+    key["versus"] = versus
+    if not versus:
+        out.add(source, "macro_f1", values, domain, bounds=UNIT, **key)
+    elif np.ptp(values) < 1e-12:
+        out.put(source, "macro_f1_diff", values[0], domain.n, note="the sample shows no variation to test", **key)
+    elif (found := out.add(source, "macro_f1_diff", values, domain, bounds=SIGNED, **key)).std_error > 0:
         p = 2 * stdtr(domain.df, -abs(found.estimate) / found.std_error)
         out.put(source, "macro_f1_p", p, domain.n, note="two-sided; not adjusted for the number of tests", **key)
 
 
+def _add_shares(out: Estimates, source: str, trait: Trait, classes: np.ndarray, domain: Domain) -> None:
+    for option, share in zip(trait.item.options, domain.means(trait.one_hot(classes)).T, strict=True):
+        out.add(source, "class_share", share, domain, proportion=True, item=trait.item.name, option=option)
+
+
 def _add_fit(out: Estimates, source: str, trait: Trait, prediction: Prediction, domain: Domain) -> None:
-    item, chosen = trait.item.name, trait.one_hot(prediction.choice)
-    for option, share in zip(trait.item.options, domain.means(chosen).T, strict=True):
-        out.add(source, "class_share", share, domain, proportion=True, item=item, option=option)
-    if source == MARGINAL or not domain.n:
-        return
+    item = trait.item.name
     out.add(source, "class_skew", domain.means(prediction.choice - trait.classes), domain, item=item)
     add_probability_scores(out, source, Guess(trait.human, prediction.answers), domain, {"item": item, "group": ""})
     x, y = (_ranks(each, domain) for each in (trait.scores, prediction.position.round(12)))

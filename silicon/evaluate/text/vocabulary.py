@@ -16,25 +16,22 @@ from silicon.stats.replicates import Domain, ratio
 from silicon.survey import Answers
 
 PATTERN_WORDS, LEAST_USES = 100, 5  # the words whose log odds are correlated: the commonest, and never rare ones
+# scikit-learn's list has some words with content, and no contractions.
+_CONTENT = {"against", "alone", "amount", "bill", "cry", "empty", "fire", "interest", "serious", "sincere", "system"}
+FUNCTION_WORDS = ENGLISH_STOP_WORDS - _CONTENT | {"does", "did", "don't", "doesn't", "can't", "i'm", "it's", "they're"}
 
 
 def add_vocabulary(out: Estimates, corpus: Corpus, by: Sequence[Answers], ids: np.ndarray) -> None:
     counts, domain = corpus.counts, corpus.replicates.domain
-    groups = [
-        {
-            f"{each.item.name}={code}": members[corpus.writers] > 0
-            for code, members in zip(each.item.options, each.values.T, strict=True)
-        }
-        for each in by
-    ]
+    groups = [corpus.groups(each) for each in by]
     for source, item in dict.fromkeys(zip(corpus.sources, corpus.items, strict=True)):
         texts = domain((corpus.sources == source) & (corpus.items == item))
-        _add_frequent(out, source, counts, texts, item=item)
+        _add_frequent(out, source, corpus, texts, item=item)
         for members in groups:
             known = texts.where(np.any(list(members.values()), axis=0))
             for group, mask in members.items():
-                _add_frequent(out, source, counts, texts.where(mask), item=item, group=group)
-                add_log_odds(out, source, counts, known.where(mask), known.where(~mask), item=item, group=group)
+                _add_frequent(out, source, corpus, texts.where(mask), item=item, group=group)
+                _add_distinctive(out, source, corpus, known.where(mask), known.where(~mask), item=item, group=group)
     for source, item, own, theirs in corpus.pairs():
         sides = ours, human = domain(own), domain(theirs)
         _add_classifier(out, source, corpus, ours, human, ids, item)
@@ -44,21 +41,28 @@ def add_vocabulary(out: Estimates, corpus: Corpus, by: Sequence[Answers], ids: n
             continue
         varieties = _variety(counts, ours), _variety(counts, human)
         add_pair(out, source, "variety", varieties, sides, bounds=(1, np.inf), undefined="no word is shared", item=item)
-        add_log_odds(out, source, counts, ours, human, item=item, versus="human")
-        add_log_odds(out, "human", counts, human, ours, item=item, versus=source)
+        _add_distinctive(out, source, corpus, ours, human, item=item, versus="human")
+        _add_distinctive(out, "human", corpus, human, ours, item=item, versus=source)
         for variable, members in zip(by, groups, strict=True):
             ends = list(members.values())
             _add_pattern(out, source, counts, sides, (ends[0], ends[-1]), item=item, item2=variable.item.name)
 
 
-def _add_frequent(out: Estimates, source: str, counts: Counts, texts: Domain, **key: Any) -> None:
+def _add_frequent(out: Estimates, source: str, corpus: Corpus, texts: Domain, **key: Any) -> None:
     """The words that most texts hold, apart from English function words."""
-    holds = counts.matrix > 0
-    totals = holds.T @ (texts.replicates.weights * texts.mask)
-    ranked = np.argsort(-totals, kind="stable")[: LISTED + len(ENGLISH_STOP_WORDS)]
-    columns = [each for each in ranked if totals[each] and counts.terms[each] not in ENGLISH_STOP_WORDS][:LISTED]
+    terms, holds = corpus.counts.terms, corpus.counts.matrix > 0
+    totals = holds.T @ (texts.replicates.weights * texts.mask) * corpus.shown
+    ranked = np.argsort(-totals, kind="stable")[: LISTED + len(FUNCTION_WORDS)]
+    columns = [each for each in ranked if totals[each] and terms[each] not in FUNCTION_WORDS][:LISTED]
     for column, shares in zip(columns, texts.means(holds[:, columns].toarray()).T if columns else [], strict=True):
-        out.add(source, "word_share", shares, texts, proportion=True, term=counts.terms[column], **key)
+        out.add(source, "word_share", shares, texts, proportion=True, term=terms[column], **key)
+
+
+def _add_distinctive(out: Estimates, source: str, corpus: Corpus, first: Domain, second: Domain, **key: str) -> None:
+    """The words that most set `first` apart, in the order of their z-scores."""
+    scores = np.nan_to_num(np.divide(*corpus.counts.contrast(first, second))) * corpus.shown
+    columns = [each for each in np.argsort(-scores, kind="stable")[:LISTED] if scores[each] > 1e-9]
+    add_log_odds(out, source, corpus.counts, first, second, columns, **key)
 
 
 def _variety(counts: Counts, texts: Domain) -> np.ndarray:

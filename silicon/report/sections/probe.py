@@ -1,11 +1,10 @@
 """A next-token probe: the ranking of the slot's values, and what the model expects after each template."""
 
-from functools import partial
 from typing import Any
 
 from silicon.report import words
-from silicon.report.blocks import Cell, Figure, Section, Table, cell, interval
-from silicon.report.plots import INK, height, intervals
+from silicon.report.blocks import Cell, Section, Table, cell, interval
+from silicon.report.panels import Panel, side_by_side
 from silicon.report.result import Result
 
 ORDER = 8
@@ -17,16 +16,19 @@ def build(result: Result) -> Section | None:
     measures = {"top_divergence": f"Top-{about['top']} divergence", "jensen_shannon": "Jensen-Shannon (bits)"}
     means = {metric: {row.source: row for row in result.rows(metric, "")} for metric in measures}
     names = sorted(about["values"], key=lambda name: (name == "control", means["top_divergence"][name].estimate))
+    controlled = "control" in names
     caption = f"Mean divergence from the neutral form over {words.count(len(about['prompts']), 'template')}."
-    panels = {measures[metric]: [rows[name] for name in names] for metric, rows in means.items()}
-    lead = (
-        "Zero means that filling the slot leaves the next token as it was. Any inserted words move it somewhat, so "
-        "read each value against the control, which names none. The contrasts are paired by template, and so can be "
-        "clear where the intervals overlap."
-    )
+    panels = [
+        Panel(title, {title: [rows[name] for name in names]}, rule=rows["control"].estimate if controlled else None)
+        for title, rows in zip(measures.values(), means.values(), strict=True)
+    ]
+    lead = "Zero means that filling the slot leaves the next token as it was. "
+    if controlled:
+        lead += "Any inserted words move it somewhat, so read each value against the control, which names none. "
+        caption += " The line is the control."
     blocks: list[Any] = [
-        lead if "control" in names else lead.partition(" Any")[0],
-        Figure("probe", caption, partial(_draw, names, panels), (7.5, height(len(names), 1))),
+        f"{lead}The contrasts are paired by template, and so can be clear where the intervals overlap.",
+        side_by_side("probe", caption, names, *panels),
         *(block for metric, title in measures.items() for block in _ranking(result, metric, title, means[metric])),
         *(_template(result, template, texts) for template, texts in about["prompts"].items()),
     ]
@@ -72,12 +74,3 @@ def _template(result: Result, template: str, texts: dict[str, str]) -> Section:
     ]
     header = ["Prompt", "Next tokens", "Next whole words", "Top divergence", "Jensen-Shannon"]
     return Section(f"{texts['neutral']} …", [Table(header, rows, "", 3, f"probe-{template}")], folded=True)
-
-
-def _draw(names: list[str], panels: dict[str, list[Any]], canvas: Any) -> None:
-    for axes, (measure, rows) in zip(canvas.subplots(1, len(panels), sharey=True), panels.items(), strict=True):
-        intervals(axes, names, {measure: rows})
-        if names[-1] == "control":
-            axes.axvline(rows[-1].estimate, color=INK, linewidth=0.8, linestyle=":")
-        axes.set_xlim(left=0)
-        axes.set_xlabel(measure)

@@ -1,11 +1,10 @@
 """Human and synthetic texts, with the evidence arranged by the four criteria of Argyle et al. (2023)."""
 
-from functools import partial
 from typing import Any
 
 from silicon.report import words
-from silicon.report.blocks import Figure, Section, Table, cell, interval
-from silicon.report.plots import height, intervals
+from silicon.report.blocks import Section, Table, cell, interval
+from silicon.report.panels import Panel, side_by_side
 from silicon.report.result import Result
 from silicon.report.words import group_name, title
 
@@ -27,7 +26,8 @@ def build(result: Result) -> Section | None:
 def _lead(result: Result, about: dict[str, Any]) -> list[str]:
     lead = (
         "Each synthetic source is set against the same writers' own texts, so the human figures differ between "
-        "sources. Intervals are clustered by writer, and n counts texts."
+        "sources. Intervals are clustered by writer, and n counts texts. A word that fewer than three writers use "
+        "is never listed, since it could name somebody."
     )
     if about["entries"]:
         lead += (
@@ -77,11 +77,11 @@ def _rated(result: Result, code: str, item: str, **where: str) -> list[tuple[str
     variable = result.variables[code]
     for metric, ending, style in (("rating_correct", "right", ".1%"), ("rating_mean", "mean", ".2f")):
         if rows := [row for row in result.rows(metric, item, item2=code, **where) if row.source != "human"]:
-            ends = [variable.options[variable.scale[at]] for at in (0, -1)] if metric == "rating_mean" else []
-            return [
-                (f"{variable.label}: {ending}{' (low is {}, high is {})'.format(*ends) if ends else ''}", row, style)
-                for row in rows
-            ]
+            if metric == "rating_mean":
+                ending += (
+                    f" (low is {variable.options[variable.scale[0]]}, high is {variable.options[variable.scale[-1]]})"
+                )
+            return [(f"{variable.label}: {ending}", row, style) for row in rows]
     shown = list(variable.options)[: 1 if len(variable.options) == 2 else None]
     rows = [row for row in result.rows("rating_share", item, item2=code, **where) if row.source != "human"]
     return [(f"{variable.label}: {result.label(code, row.option)}", row, ".1%") for row in rows if row.option in shown]
@@ -219,7 +219,9 @@ def _pattern(result: Result) -> Section:
     )
     blocks: list[Any] = ["Do the texts vary with their writers as people's do?"]
     blocks += [Table(["Item", "Source", "Groups", "Correlation", "n"], rows, caption, 3, "pattern")] * bool(rows)
-    blocks += _word_tables(result, "word_share", ".0%", "the share of texts with each of the most frequent words.")
+    blocks += _word_tables(
+        result, "word_share", ".0%", "the share of all a source's texts with each of its commonest words."
+    )
     blocks += [each for judge in about["judges"] for code in about["codes"] for each in _by_group(result, judge, code)]
     findings = [
         f"Pattern correspondence: the words that part the groups in “{source}” correlate with the humans' at "
@@ -246,14 +248,8 @@ def _by_group(result: Result, judge: str, code: str) -> list[Section]:
     fullest = max(series.values(), key=lambda own: sum(row.n for row in own if row))
     series = {"human": [row and _beside(result, row)[0] for row in fullest]} | series
     name, _, style = rated[0]
-    draw = partial(_draw, list(places.values()), series, name, "%" in style)
-    figure = Figure(f"{judge}-{code}", f"{JUDGES[judge]}.", draw, (7.0, height(len(places), len(series))))
+    panel = Panel(name + " (%)" * ("%" in style), series, "%" in style)
+    figure = side_by_side(f"{judge}-{code}", f"{JUDGES[judge]}.", list(places.values()), panel)
     lines = [_line(result, places[row.item, row.group], row, style) for _, row, _ in rated]
     table = Table(["Texts", *HEADER[1:]], lines, text_columns=2, name=f"{judge}-{code}")
     return [Section(f"By group: {result.label(code)} ({JUDGES[judge].lower()})", [figure, table], folded=True)]
-
-
-def _draw(labels: list[str], series: dict[str, list[Any]], name: str, percent: bool, canvas: Any) -> None:
-    axes = canvas.subplots()
-    intervals(axes, labels, series, percent)
-    axes.set_xlabel(name + " (%)" * percent)

@@ -1,11 +1,10 @@
 """Traits read from text: each condition against the baselines, and where the errors fall."""
 
-from functools import partial
 from typing import Any
 
 from silicon.report import words
-from silicon.report.blocks import Cell, Figure, Section, Table, cell, interval
-from silicon.report.plots import INK, height, intervals
+from silicon.report.blocks import Cell, Section, Table, cell, interval
+from silicon.report.panels import Panel, side_by_side
 from silicon.report.result import Result
 
 ORDER = 9
@@ -59,15 +58,9 @@ def _findings(result: Result, size: int, key: dict[str, str], items: list[str]) 
     )
     against = (f"{interval(gap, '+.2f')} against the {NAMES[gap.versus]}" for gap in gaps)
     text += f" That is {words.listed(against)}." * bool(gaps)
-    chances = [
-        result.row("class_share", item, source=best.source, option=o)
-        for item in items
-        for o in ("low", "medium", "high")
-    ]
-    if lopsided := {row.item for row in words.defined(chances) if row.estimate > 0.9}:
-        text += " It puts over 90% of people in one class" + (
-            f" for {len(lopsided)} of them." if len(items) > 1 else "."
-        )
+    shares = words.defined(row for item in items for row in result.rows("class_share", item, source=best.source))
+    if lopsided := {row.item for row in shares if row.estimate > 0.9}:
+        text += f" It puts over 90% of people in one class{f' for {len(lopsided)} of them' * (len(items) > 1)}."
     return [text]
 
 
@@ -85,9 +78,9 @@ def _contrasts(result: Result, key: dict[str, str], name: str) -> list[Any]:
     rivals = [MARGINAL, LEXICAL, rows[0].source]
     lines = [[_name(row.source), cell(row), *(_gap(result, row.source, each, key) for each in rivals)] for row in rows]
     table = Table(["Condition", "Macro F1", *(f"Less {_name(each)}" for each in rivals)], lines, name=name)
-    figure = Figure(
-        name, "Macro F1. The dotted line is the most frequent class.", partial(_draw, rows), (6.5, height(len(rows), 1))
-    )
+    floor = next((row.estimate for row in rows if row.source == MARGINAL), None)
+    caption, panel = "Macro F1. The line is the most frequent class.", Panel("Macro F1", {"F1": rows}, rule=floor)
+    figure = side_by_side(name, caption, [_name(row.source) for row in rows], panel)
     return [figure, *words.long_table("Paired differences", table, 30)]
 
 
@@ -157,11 +150,3 @@ def _errors(result: Result, item: str, source: str) -> list[Any]:
             0,
         ),
     ]
-
-
-def _draw(rows: list[Any], canvas: Any) -> None:
-    axes = canvas.subplots()
-    intervals(axes, [_name(row.source) for row in rows], {"Macro F1": rows})
-    for row in (row for row in rows if row.source == MARGINAL):
-        axes.axvline(row.estimate, color=INK, linewidth=0.8, linestyle=":")
-    axes.set_xlabel("Macro F1")
