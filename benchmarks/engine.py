@@ -1,11 +1,14 @@
 """The local engine beside transformers and llama.cpp, on the same weights, prompts and threads.
 
     pip install llama-cpp-python   # builds llama.cpp for this CPU; without it, that peer is left out
-    python benchmarks/engine.py [WORKLOAD ...]
+    python benchmarks/engine.py [WORKLOAD ...] [--model NAME] [--data FILE] [--times N]
 
-Options are lettered, which suits the peers: they then need only one pass per prompt.
+Options are lettered, which suits the peers: they then need only one pass per prompt. The ways take turns on each
+workload and each one's best round counts. With a GPU, the peers are transformers in float32 and in bfloat16, and
+--times 100 gives enough respondents to keep it busy.
 """
 
+import argparse
 import subprocess
 import sys
 import time
@@ -15,11 +18,12 @@ from importlib.util import find_spec
 
 import numpy as np
 import torch
+from transformers import AutoModelForCausalLM
 
-from silicon.models import Request, open_model
+from silicon.models import Request, checkpoint, open_model
 from silicon.models.tree import shared_length
 from silicon.prompts.backstory import Backstory
-from silicon.prompts.question import ask
+from silicon.prompts.question import orders, question
 from silicon.survey import Item, read_survey
 
 MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
@@ -28,18 +32,22 @@ PROFILE = ["gender", "race", "age", "education", "party", "ideology", "region", 
 OPINIONS = "SATISFY POL1DT SAFECRIME WORLDDANGER WORRYA WORRYB WORRYC GUNSOCIETY GUNCOMMUNITY GUNCONTRIBA"
 ASKED = [f"{name}_W26" for name in OPINIONS.split()]
 OPEN = Item("problem", "text", question="What is the most important problem facing the country, and why?")
+DEVICE = checkpoint.device()
+# The sizes at which transformers is fastest: tokens in a batch that it scores, and replies that it writes at once.
+SCORED, WRITTEN = (32_000, 512) if DEVICE == "cuda" else (1500, 32)
 
 
 def requests(survey, respondents, items, given=PROFILE):
     backstory = Backstory(survey, given=given)
-    for row in range(respondents):
-        for item in items:
-            prompt = ask(backstory.tell(row, item), item, chat=True, words=False)
-            yield Request(prompt.messages, prompt.text, tuple(prompt.spellings.values()))
+    questions = [question(item, orders(item)[0], chat=True, words=False) for item in items]
+    for row in range(min(respondents, len(survey))):
+        for each in questions:
+            prompt = each.put(backstory.tell(row, each.item))
+            yield Request(prompt.messages, prompt.text, tuple(each.spellings.values()))
 
 
-def workloads():
-    survey = read_survey(DATA)
+def workloads(data=DATA, times=1):
+    survey = read_survey(data)
     items = [answers.item for answers in survey.answers(ASKED)]
     record = [name for name in survey.table.labels if name.endswith("_W26") and name not in [*ASKED, "WEIGHT_W26"]]
 
@@ -48,17 +56,16 @@ def workloads():
         return [replace(request, options=(), max_tokens=length, seed=seed) for seed, request in pairs]
 
     return {
-        "one-question": list(requests(survey, 40, items[:1])),
-        "ten-questions": list(requests(survey, 4, items)),
-        "long-records": list(requests(survey, 1, items[:6], PROFILE + record)),
-        "five-draws": drawn(requests(survey, 6, items[:1]), 5, 4),
-        "free-text": drawn(requests(survey, 12, [OPEN]), 1, 32),
+        "one-question": list(requests(survey, 40 * times, items[:1])),
+        "ten-questions": list(requests(survey, 4 * times, items)),
+        "long-records": list(requests(survey, times, items[:6], PROFILE + record)),
+        "five-draws": drawn(requests(survey, 6 * times, items[:1]), 5, 4),
+        "free-text": drawn(requests(survey, 12 * times, [OPEN]), 1, 32),
     }
 
 
-def masses(job, logits):
-    probabilities = torch.as_tensor(logits).softmax(-1)
-    return [sum(probabilities[token].item() for (token,) in tails) for tails in job.options]
+def masses(job, probabilities):
+    return [sum(probabilities[token] for (token,) in tails) for tails in job.options]
 
 
 def engine(model, batch):
@@ -67,29 +74,39 @@ def engine(model, batch):
     return [replies[request].mass for request in batch]
 
 
+@cache
+def load_plain(name, dtype):
+    return AutoModelForCausalLM.from_pretrained(name, dtype=dtype).to(DEVICE)
+
+
 @torch.inference_mode()
-def transformers(model, batch):
-    """Padded batches of prompts sorted by length. Writing gains from larger batches than scoring does."""
-    jobs, found = sorted(map(model.encode, batch), key=lambda job: len(job.prompt)), {}
-    size = max(1, 1500 // len(jobs[-1].prompt)) if batch[0].options else 32
+def transformers(dtype, model, batch):
+    """Padded batches of prompts sorted by length."""
+    network, found = load_plain(model.name, dtype), {}
+    jobs = sorted(model.encode(batch), key=lambda job: len(job.prompt))
+    size = max(1, SCORED // len(jobs[-1].prompt)) if batch[0].options else WRITTEN
     for start in range(0, len(jobs), size):
         chosen = jobs[start : start + size]
-        prompts = [{"input_ids": list(job.prompt)} for job in chosen]
-        inputs = model.tokenizer.pad(prompts, padding_side="left", return_tensors="pt").to(model.device)
+        padded = np.array([(-1,) * (len(chosen[-1].prompt) - len(job.prompt)) + job.prompt for job in chosen])
+        tokens = torch.as_tensor(padded, device=DEVICE)
+        inputs = {"input_ids": tokens.clamp(min=0), "attention_mask": (tokens >= 0).long()}
         if not batch[0].options:
-            model.network.generate(**inputs, do_sample=True, top_k=0, max_new_tokens=batch[0].max_tokens)
+            network.generate(**inputs, do_sample=True, top_k=0, max_new_tokens=batch[0].max_tokens)
             continue
-        positions = (inputs.attention_mask.cumsum(-1) - 1).clamp(min=0)
-        logits = model.network(**inputs, position_ids=positions, logits_to_keep=1, use_cache=False).logits
-        found |= {job.request: masses(job, row) for job, row in zip(chosen, logits[:, -1], strict=True)}
+        positions = (inputs["attention_mask"].cumsum(-1) - 1).clamp(min=0)
+        logits = network(**inputs, position_ids=positions, logits_to_keep=1, use_cache=False).logits
+        letters = sorted({token for job in chosen for tails in job.options for (token,) in tails})
+        rows = logits[:, -1].float().softmax(-1)[:, letters].tolist()
+        for job, row in zip(chosen, rows, strict=True):
+            found[job.request] = masses(job, dict(zip(letters, row, strict=True)))
     return [found.get(request) for request in batch]
 
 
 @cache
-def load_llama(weights):
+def load_llama(name, weights):
     from llama_cpp import Llama
 
-    path = subprocess.check_output([sys.executable, ".ci/gguf.py", MODEL, weights], text=True).strip()
+    path = subprocess.check_output([sys.executable, ".ci/gguf.py", name, weights], text=True).strip()
     threads = torch.get_num_threads()
     return Llama(path, n_ctx=4096, n_threads=threads, n_threads_batch=threads, verbose=False)
 
@@ -98,20 +115,21 @@ def llama(weights, model, batch):
     """Prompts in sorted order, each keeping the keys and values that it shares with the last."""
     from llama_cpp import llama_get_logits_ith
 
-    network, found, previous = load_llama(weights), {}, ()
+    network, found, previous = load_llama(model.name, weights), {}, ()
 
-    def logits():
-        return np.ctypeslib.as_array(llama_get_logits_ith(network.ctx, -1), [network.n_vocab()])
+    def probabilities():
+        logits = np.ctypeslib.as_array(llama_get_logits_ith(network.ctx, -1), [network.n_vocab()])
+        return torch.as_tensor(logits).softmax(-1)
 
-    for job in sorted(map(model.encode, batch), key=lambda job: job.prompt):
+    for job in sorted(model.encode(batch), key=lambda job: job.prompt):
         network.n_tokens = shared_length(previous, job.prompt[:-1])
         network.eval(job.prompt[network.n_tokens :])
         previous = job.prompt
         if job.options:
-            found[job.request] = masses(job, logits())
+            found[job.request] = masses(job, probabilities().numpy())
             continue
         for _ in range(job.request.max_tokens - 1):
-            token = torch.as_tensor(logits()).softmax(-1).multinomial(1).item()
+            token = probabilities().multinomial(1).item()
             if token == model.tokenizer.eos_token_id:
                 break
             network.eval([token])
@@ -121,33 +139,42 @@ def llama(weights, model, batch):
 def seconds(work):
     start = time.perf_counter()
     result = work()
+    if DEVICE == "cuda":
+        torch.cuda.synchronize()
     return time.perf_counter() - start, result
 
 
 def share_of_peak(model, batch, taken):
-    """The engine's matrix products, as a share of what this CPU does on one large product."""
-    square = torch.randn(2048, 2048)
-    peak = 2 * 2048**3 / min(seconds(lambda: square @ square)[0] for _ in range(8))
-    prompts = sorted(model.encode(request).prompt for request in batch)
+    """The engine's matrix products, as a share of what this device does on one large product in float32."""
+    size = 8192 if DEVICE == "cuda" else 2048
+    square = torch.randn(size, size, device=DEVICE)
+    peak = 2 * size**3 / min(seconds(lambda: square @ square)[0] for _ in range(20))
+    prompts = sorted(job.prompt for job in model.encode(batch))
     tokens = sum(len(b) - shared_length(a, b) for a, b in zip([(), *prompts], prompts, strict=False))
-    rate = 2 * model.network.num_parameters(exclude_embeddings=True) * tokens / taken
-    return f"{rate / 1e9:.0f} GFLOP/s, {rate / peak:.0%} of the measured peak"
+    plain = load_plain(model.name, torch.float32)
+    weights = sum(each.numel() for each in plain.base_model.parameters()) - plain.get_input_embeddings().weight.numel()
+    rate = 2 * weights * tokens / taken
+    return f"{tokens / len(batch):.0f} new tokens each, {rate / 1e9:.0f} GFLOP/s, {rate / peak:.0%} of {peak / 1e9:.0f}"
 
 
-def main():
-    model, batches = open_model(f"local:{MODEL}"), workloads()
-    peers = {"transformers": transformers}
-    if find_spec("llama_cpp"):
-        peers |= {f"llama.cpp {weights}": partial(llama, weights) for weights in ("bf16", "q8_0")}
-    ways = {"silicon": engine, **peers}
+def main(chosen, model, data, times, rounds):
+    model, batches = open_model(f"local:{model}"), workloads(data, times)
+    ways = {"silicon": engine, "transformers": partial(transformers, torch.float32)}
+    if DEVICE == "cuda":
+        ways["transformers bf16"] = partial(transformers, torch.bfloat16)
+    elif find_spec("llama_cpp"):
+        ways |= {f"llama.cpp {weights}": partial(llama, weights) for weights in ("bf16", "q8_0")}
     for way in ways.values():
         way(model, batches["one-question"][:1])
-    for name in sys.argv[1:] or batches:
+    for name in chosen or batches:
         batch = batches[name]
-        runs = {way: seconds(partial(ways[way], model, batch)) for way in ways}
-        print(f"{name}: {len(batch)} answers, {np.mean([len(model.encode(r).prompt) for r in batch]):.0f} tokens each")
+        turns = [{way: seconds(partial(ways[way], model, batch)) for way in ways} for _ in range(rounds)]
+        runs = {way: min((turn[way] for turn in turns), key=lambda run: run[0]) for way in ways}
+        print(
+            f"{name}: {len(batch)} answers, {np.mean([len(job.prompt) for job in model.encode(batch)]):.0f} tokens each"
+        )
         for way, (taken, found) in runs.items():
-            line = f"  {way:16}{len(batch) / taken:6.2f} a second; silicon is {taken / runs['silicon'][0]:.2f}x"
+            line = f"  {way:18}{len(batch) / taken:8.2f} a second; silicon is {taken / runs['silicon'][0]:.2f}x"
             if batch[0].options:
                 pairs = zip(found, runs["transformers"][1], strict=True)
                 gap = max(np.abs(np.divide(a, sum(a)) - np.divide(b, sum(b))).max() for a, b in pairs)
@@ -158,4 +185,10 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("chosen", metavar="WORKLOAD", nargs="*")
+    parser.add_argument("--model", default=MODEL)
+    parser.add_argument("--data", default=DATA, help="wave 26 of Pew's American Trends Panel")
+    parser.add_argument("--times", type=int, default=1, help="multiplies the numbers of respondents")
+    parser.add_argument("--rounds", type=int, default=2)
+    main(**vars(parser.parse_args()))

@@ -1,4 +1,4 @@
-"""Finding a Hugging Face model, and loading it to suit the hardware."""
+"""Finding a Hugging Face model, and loading it."""
 
 import hashlib
 from pathlib import Path
@@ -31,12 +31,8 @@ def locate(name: str) -> str:
         raise unknown(problem, name, {*SUGGESTED, *on_disk} - {name}) from None
 
 
-def hardware() -> tuple[str, torch.dtype]:
-    """The device and the precision to use."""
-    if torch.cuda.is_available():
-        return "cuda", torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float32
-    # bfloat16 is several times slower than float32 on a CPU that emulates it, and less exact on any.
-    return "mps" if torch.backends.mps.is_available() else "cpu", torch.float32
+def device() -> str:
+    return "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
 
 
 def load(loader: Any, name: str, **options: Any) -> Any:

@@ -35,7 +35,7 @@ class Continuer:
 
     @torch.inference_mode()
     def __call__(self, texts: Sequence[str]) -> list[Continuation]:
-        jobs = [self.model.encode(Request(text=text, max_tokens=LONGEST_WORD)) for text in texts]
+        jobs = self.model.encode([Request(text=text, max_tokens=LONGEST_WORD) for text in texts])
         prompts = [job.prompt for job in jobs]
         after = self._tree(prompts) if max(job.length for job in jobs) <= self._reach else self._plain(prompts)
         firsts = after([(index, ()) for index in range(len(prompts))])

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from random import Random
 from typing import Any
 
 import numpy as np
 import torch
 from transformers import GenerationConfig
 
-from silicon.models.tree import PrefixTree, Tokens
+from silicon.models.tree import PrefixTree, Room, Tokens
 
 Continuation = tuple[Tokens, Tokens]  # a prompt, and the tokens to score after it
 
@@ -19,21 +20,28 @@ class Draw:
 
     prompt: Tokens
     temperature: float
-    generator: torch.Generator
+    generator: Random
     ends: Callable[[list[int]], bool]
     tokens: list[int] = field(default_factory=list)
     finished: bool = False
 
-    def step(self, logits: torch.Tensor) -> None:
-        # The largest logit after Gumbel noise is a draw from the whole distribution.
-        noise = -torch.empty(len(logits)).exponential_(generator=self.generator).log()
-        self.tokens.append(int((logits.cpu() + noise * self.temperature).argmax()))
-        self.finished = self.ends(self.tokens)
+
+def step(draws: Sequence[Draw], logits: torch.Tensor) -> None:
+    """Add a token to each draw, from the whole distribution that its row of logits gives."""
+    weights = (logits if logits.is_cuda else logits.cpu()).double()  # Apple's GPUs have no float64
+    temperature, luck = weights.new_tensor([(draw.temperature, draw.generator.random()) for draw in draws]).split(1, 1)
+    totals = weights.sub_(weights.amax(1, keepdim=True)).div_(temperature.clamp(min=1e-12)).exp_().cumsum_(1)
+    for draw, (token,) in zip(
+        draws, torch.searchsorted(totals, totals[:, -1:] * luck, right=True).tolist(), strict=True
+    ):
+        draw.tokens.append(token)
+        draw.finished = draw.ends(draw.tokens)
 
 
 class TreeEngine:
     def __init__(self, model: Any) -> None:
         self._tree = PrefixTree(model)
+        self.room = self._tree.room
 
     @torch.inference_mode()
     def score(self, continuations: Sequence[Continuation]) -> np.ndarray:
@@ -55,15 +63,17 @@ class TreeEngine:
     def write(self, draws: Sequence[Draw]) -> None:
         writing = list(zip(draws, self._tree.plant([draw.prompt for draw in draws]), strict=True))
         while writing:
-            packs = self._tree.run(np.unique([path[-1] for _, path in writing]))
-            logits = {node: row for read, rows in packs for node, row in zip(read, rows, strict=True)}
-            for draw, path in writing:
-                draw.step(logits[path[-1]])
+            ends = np.array([path[-1] for _, path in writing])
+            for read, logits in self._tree.run(np.unique(ends)):
+                if len(here := np.flatnonzero(np.isin(ends, read))):
+                    step([writing[index][0] for index in here], logits[np.searchsorted(read, ends[here])])
             writing = [(draw, self._tree.grow(path, draw.tokens[-1:])) for draw, path in writing if not draw.finished]
 
 
 class PlainEngine:
     """Right for any architecture."""
+
+    room = Room(pack=0, held=0)  # one prompt at a time
 
     def __init__(self, model: Any) -> None:
         self._model = model
@@ -77,7 +87,7 @@ class PlainEngine:
         for tokens, indexes in by_input.items():
             keep = max(len(continuations[index][1]) for index in indexes)
             logits = self._model(self._tensor(tokens), use_cache=False, logits_to_keep=keep).logits
-            logprobs = logits[0, -keep:].float().log_softmax(dim=-1)
+            logprobs = logits[0, -keep:].log_softmax(dim=-1)
             for index in indexes:
                 tail = continuations[index][1]
                 scores[index] = logprobs[range(keep - len(tail), keep), list(tail)].sum().item()
@@ -89,7 +99,7 @@ class PlainEngine:
         for draw in draws:
 
             def choose(_: torch.Tensor, logits: torch.Tensor, draw: Draw = draw) -> torch.Tensor:
-                draw.step(logits[0])
+                step([draw], logits)
                 return torch.zeros_like(logits).index_fill(1, self._tensor(draw.tokens[-1:])[0], 1)
 
             def stop(*_: Any, draw: Draw = draw, **__: Any) -> torch.Tensor:
@@ -114,7 +124,7 @@ def tree_reach(model: Any) -> float:
         gap = np.abs(TreeEngine(model).score(trial) - PlainEngine(model).score(trial)).max()
     except (TypeError, ValueError, RuntimeError, LookupError, AttributeError):
         return 0
-    if not gap < (1e-3 if model.dtype == torch.float32 else 0.3):
+    if not gap < 1e-3:
         return 0
     # A window hides nothing from a shorter sequence. LongRoPE rescales a whole pass once one input is long.
     rope = getattr(config, "rope_parameters", None) or {}

@@ -3,20 +3,21 @@
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from itertools import islice
+from random import Random
 from typing import Any, NamedTuple, cast
 
 import numpy as np
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
-from silicon.errors import InputError
+from silicon.errors import InputError, RunError
 from silicon.models import checkpoint
 from silicon.models.base import Deliver, Reply, Request, exclusive
 from silicon.models.engines import Draw, PlainEngine, TreeEngine, tree_reach
-from silicon.models.tree import PACK, Tokens, shared_length
+from silicon.models.tree import Room, Tokens, shared_length
+from silicon.models.weights import to_float32
 
 SORTED_AT_ONCE = 4096  # requests; the more are sorted together, the more prefixes they share
-NODES_WRITTEN_AT_ONCE = 6000  # more draws side by side are faster, but all their keys and values stay in memory
 
 
 class Job(NamedTuple):
@@ -32,15 +33,14 @@ class LocalModel:
     def __init__(self, name: str) -> None:
         revision = checkpoint.locate(name)
         self.name = name
-        self.device, self.dtype = checkpoint.hardware()
         self.tokenizer = checkpoint.load(AutoTokenizer, name)
         self.chat = bool(self.tokenizer.chat_template)
-        self.identity = {"provider": "local", "name": name, "revision": revision, "dtype": str(self.dtype)[6:]}
+        self.identity = {"provider": "local", "name": name, "revision": revision, "dtype": "float32"}
         self._tails: dict[tuple[str, str], Tokens] = {}
 
     @cached_property
     def network(self) -> Any:
-        return checkpoint.load(AutoModelForCausalLM, self.name, dtype=self.dtype).to(self.device).eval()
+        return to_float32(checkpoint.load(AutoModelForCausalLM, self.name, dtype="auto"), checkpoint.device())
 
     def show(self, request: Request) -> dict[str, Any]:
         opening = ""
@@ -53,21 +53,37 @@ class LocalModel:
 
     def answer(self, requests: Iterable[Request], deliver: Deliver) -> None:
         remaining = iter(requests)
-        while window := [self.encode(request) for request in islice(remaining, SORTED_AT_ONCE)]:
-            groups: dict[tuple[bool, bool], list[Job]] = {}
-            for job in sorted(window, key=lambda job: job.prompt):
-                groups.setdefault((bool(job.options), job.length <= self._tree_reach), []).append(job)
-            for (scored, packed), jobs in groups.items():
-                engine = TreeEngine(self.network) if packed else PlainEngine(self.network)
-                for batch in _batches(jobs) if packed else ([job] for job in jobs):
-                    replies = self._score(engine, batch) if scored else self._write(engine, batch)
-                    for job, reply in zip(batch, replies, strict=True):
-                        deliver(job.request, reply)
+        try:
+            while window := list(islice(remaining, SORTED_AT_ONCE)):
+                self._answer(self.encode(window), deliver)
+        except torch.OutOfMemoryError:
+            raise RunError(
+                f"The GPU has too little free memory for {self.name}; close other programs, choose a smaller model, "
+                "or set CUDA_VISIBLE_DEVICES to nothing to use the CPU."
+            ) from None
 
-    def encode(self, request: Request) -> Job:
-        text = self.show(request)["prompt"]
+    def encode(self, requests: Sequence[Request]) -> list[Job]:
+        texts = {each: self.show(Request(*each))["prompt"] for each in {(r.messages, r.text) for r in requests}}
+        prompts: dict[object, Tokens] = {}
         # A chat template writes its own start token, so the tokenizer must not add a second.
-        prompt = tuple(self.tokenizer.encode(text, add_special_tokens=not request.messages))
+        for plain in {not messages for messages, _ in texts}:
+            own = [each for each in texts if plain != bool(each[0])]
+            found = self.tokenizer([texts[each] for each in own], add_special_tokens=plain, return_attention_mask=False)
+            prompts |= dict(zip(own, map(tuple, found.input_ids), strict=True))
+        return [self._job(r, texts[r.messages, r.text], prompts[r.messages, r.text]) for r in requests]
+
+    def _answer(self, window: Sequence[Job], deliver: Deliver) -> None:
+        groups: dict[tuple[bool, bool], list[Job]] = {}
+        for job in sorted(window, key=lambda job: job.prompt):
+            groups.setdefault((bool(job.options), job.length <= self._tree_reach), []).append(job)
+        for (scored, packed), jobs in groups.items():
+            engine = TreeEngine(self.network) if packed else PlainEngine(self.network)
+            for batch in _batches(jobs, engine.room):
+                replies = self._score(engine, batch) if scored else self._write(engine, batch)
+                for job, reply in zip(batch, replies, strict=True):
+                    deliver(job.request, reply)
+
+    def _job(self, request: Request, text: str, prompt: Tokens) -> Job:
         options = [{self._tail(text[-40:], spelling) for spelling in spellings} for spellings in request.options]
         needed = len(prompt) + max((len(tail) for tails in options for tail in tails), default=request.max_tokens)
         if needed > self._context:
@@ -127,10 +143,12 @@ class LocalModel:
             return text[: min(cuts, default=None)], bool(cuts) or tokens[-1] in stops
 
         def ends(request: Request, tokens: list[int]) -> bool:
-            return len(tokens) >= request.max_tokens or read(request, tokens)[1]
+            return len(tokens) >= request.max_tokens or (
+                read(request, tokens)[1] if request.stop else tokens[-1] in stops
+            )
 
         draws = [
-            Draw(prompt, request.temperature, torch.Generator().manual_seed(request.seed or 0), partial(ends, request))
+            Draw(prompt, request.temperature, Random(request.seed or 0), partial(ends, request))
             for request, prompt, *_ in jobs
         ]
         engine.write(draws)
@@ -141,13 +159,13 @@ class LocalModel:
             )
 
 
-def _batches(jobs: Sequence[Job]) -> Iterator[list[Job]]:
+def _batches(jobs: Sequence[Job], room: Room) -> Iterator[list[Job]]:
     """Runs of sorted jobs that fill a pack, or as many draws as can be written side by side."""
     batch: list[Job] = []
     nodes, previous = 0, cast(Tokens, ())
     for job in jobs:
         new = job.length - shared_length(previous, job.prompt) + sum(len(t) - 1 for each in job.options for t in each)
-        if batch and (nodes + new > (PACK if job.options else NODES_WRITTEN_AT_ONCE)):
+        if batch and nodes + new > (room.pack if job.options else room.held):
             yield batch
             batch, nodes = [], 0
         batch.append(job)

@@ -2,17 +2,37 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from transformers import AttentionInterface
 
+from silicon.models.blocks import Blocks
+
 Tokens = tuple[int, ...]
 
-PACK = 768  # nodes per forward pass: enough for matrix products at the CPU's peak, few enough to reuse their memory
-BLOCK = 32  # nodes that attend together, to just the keys that any of them can see
-NO_PATH = np.empty(0, int)
+
+class Room(NamedTuple):
+    """How many nodes suit the hardware."""
+
+    pack: int = 384  # in one forward pass: enough for matrix products at their peak, few enough to stay in the cache
+    held: int = 6000  # with their keys and values in memory, while draws are written side by side
+    block: int = 32  # that attend together
+
+
+def room_for(model: Any) -> Room:
+    if model.device.type != "cuda":
+        return Room()
+    config = model.config.get_text_config()
+    free = torch.cuda.mem_get_info()[0] + torch.cuda.memory_reserved() - torch.cuda.memory_allocated()
+    heads = getattr(config, "num_attention_heads", 1)
+    width = getattr(config, "head_dim", None) or config.hidden_size // heads
+    # Bytes a node, with room to spare. Each use gets half of what is free.
+    passing = 128 * config.hidden_size + 16 * config.vocab_size
+    kept = 10 * config.num_hidden_layers * (getattr(config, "num_key_value_heads", None) or heads) * width
+    held = min(max(free // 2 // kept, 64), 2**18)
+    return Room(min(max(free // 2 // passing, 64), held, 2**14), held, 64)
 
 
 class PrefixTree:
@@ -23,89 +43,88 @@ class PrefixTree:
     """
 
     def __init__(self, model: Any) -> None:
-        self.model = model
+        self.model, self.room = model, room_for(model)
         last = [module for name, module in model.named_modules() if name.endswith(".mlp")][-1:]
         self._last_mlp = next((module for module in last if type(module).__name__.endswith("MLP")), None)
-        self._tokens: list[int] = []
-        self._paths: list[np.ndarray] = []
-        self._children: dict[tuple[int, int], int] = {}  # of the nodes that have not been run
-        self._done = 0
-        self._memory: dict[int, torch.Tensor] = {}  # attention layer -> (key or value, head, node, width)
-        self._last: tuple[Tokens, np.ndarray] = ((), NO_PATH)
+        self._memory: dict[int, torch.Tensor] = {}  # attention layer -> (node, key or value, head, width)
+        self._last: tuple[Tokens, np.ndarray] = ((), np.empty(0, int))
+        self._done = self._size = 0
+        self._forget_new()
 
     def plant(self, prompts: Sequence[Tokens]) -> list[np.ndarray]:
         """Start again with these prompts, keeping what they share with the last one. Gives their paths."""
         distinct = sorted(set(prompts))
         tokens, path = self._last
         kept = shared_length(tokens, distinct[0][:-1])  # a prompt's last token is run anew, since it will be read
+        trunk = self._tensor(path[:kept])
         for memory in self._memory.values():
-            memory[:, :, :kept] = memory[:, :, self._tensor(path[:kept])]
-        trunk = np.arange(kept)
-        self._tokens, self._paths = list(tokens[:kept]), [trunk[: node + 1] for node in trunk]
-        self._children, self._done = {}, kept
-        paths = {
-            prompt: self.grow(trunk[: (at := shared_length(prompt, tokens[:kept]))], prompt[at:]) for prompt in distinct
-        }
-        self._last = distinct[-1], paths[distinct[-1]]
+            memory[:kept] = memory[trunk]
+        self._done = self._size = kept
+        self._forget_new()
+        tokens, path, paths = tokens[:kept], np.arange(kept), {}
+        for prompt in distinct:
+            shared = shared_length(tokens, prompt)
+            tokens, path = prompt, self._branch(path[:shared], prompt[shared:])
+            paths[prompt] = path
+        self._last = tokens, path
         return [paths[prompt] for prompt in prompts]
 
     def grow(self, path: np.ndarray, tokens: Sequence[int]) -> np.ndarray:
         """The path extended by these tokens."""
-        longer = np.concatenate([path, np.zeros(len(tokens), int)])
-        node = int(path[-1]) if len(path) else -1
-        for depth, token in enumerate(tokens, len(path)):
-            node = longer[depth] = self._children.setdefault((node, token), len(self._tokens))
-            if node == len(self._tokens):
-                self._tokens.append(token)
-                self._paths.append(longer[: depth + 1])
-        return longer
+        for token in tokens:
+            if (step := (int(path[-1]), token)) not in self._grown:
+                self._grown[step] = self._branch(path, [token])
+            path = self._grown[step]
+        return path
 
     def run(self, wanted: np.ndarray) -> Iterator[tuple[np.ndarray, torch.Tensor]]:
         """Run the new nodes. Gives the next-token logits at the wanted ones, which are sorted, a pack at a time."""
-        new = np.arange(self._done, len(self._tokens))
-        for pack in np.array_split(new, -(-len(new) // PACK)):
+        new = np.array([self._tokens, self._depths, self._branches])
+        for tokens, depths, branches in np.array_split(new, -(-new.shape[1] // self.room.pack), axis=1):
+            pack = np.arange(self._done, self._done + len(tokens))
             read = wanted[(wanted >= pack[0]) & (wanted <= pack[-1])]
-            size = BLOCK if self.model.device.type == "cpu" else PACK  # a GPU would rather have one large call
-            self._blocks = [self._block(pack[start : start + size]) for start in range(0, len(pack), size)]
+            self._blocks = Blocks(pack, branches, self._paths, self.room.block, 4 * self.room.pack, self.model.device)
             rows = self._tensor(read - pack[0])
             with _tree_attention(self.model), _only_for(rows, self._last_mlp):
                 output = self.model(
-                    input_ids=self._tensor([self._tokens[node] for node in pack])[None],
-                    position_ids=self._tensor([len(self._paths[node]) - 1 for node in pack])[None],
+                    input_ids=self._tensor(tokens)[None],
+                    position_ids=self._tensor(depths)[None],
                     use_cache=False,
                     logits_to_keep=rows,
                     prefix_tree=self,
                 )
             self._done += len(pack)
-            yield read, output.logits[0].float()
-        self._children = {}
+            yield read, output.logits[0]
+        self._forget_new()
 
     def attend(self, layer: Any, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, scale: float) -> Any:
         """One layer's attention for the pack being run. Tensors are (1, head, node, width)."""
         memory = self._memory.get(id(layer))
-        if memory is None or memory.shape[2] < len(self._tokens):
-            larger = key.new_empty(2, key.shape[1], len(self._tokens) * 5 // 4, key.shape[3])
+        if memory is None or len(memory) < self._size:
+            larger = key.new_empty(self._size * 5 // 4, 2, key.shape[1], key.shape[3])
             if memory is not None:
-                larger[:, :, : self._done] = memory[:, :, : self._done]
+                larger[: self._done] = memory[: self._done]
             memory = self._memory[id(layer)] = larger
-        new = slice(self._done, self._done + key.shape[2])
-        memory[0, :, new], memory[1, :, new] = key[0], value[0]
-        attended = []
-        for queries, (keys, mask) in zip(query.split([len(m) for _, m in self._blocks], 2), self._blocks, strict=True):
-            seen = memory.index_select(2, keys)
-            result = torch.nn.functional.scaled_dot_product_attention(
-                queries, seen[:1], seen[1:], mask, scale=scale, enable_gqa=True
-            )
-            attended.append(result.transpose(1, 2))
-        return torch.cat(attended, dim=1)
+        new = memory[self._done : self._done + key.shape[2]]
+        new[:, 0], new[:, 1] = key[0].transpose(0, 1), value[0].transpose(0, 1)
+        return self._blocks.attend(query[0].transpose(0, 1), memory, scale)[None]
 
-    def _block(self, nodes: np.ndarray) -> tuple[torch.Tensor, torch.Tensor]:
-        """The keys that any of these nodes can see, and the mask that says who sees which."""
-        paths = [self._paths[node] for node in nodes]
-        keys, columns = np.unique(np.concatenate(paths), return_inverse=True)
-        mask = np.full((len(nodes), len(keys)), -np.inf, np.float32)
-        mask[np.repeat(np.arange(len(nodes)), [len(path) for path in paths]), columns] = 0
-        return self._tensor(keys), self._tensor(mask).to(self.model.dtype)
+    def _branch(self, path: np.ndarray, tokens: Sequence[int]) -> np.ndarray:
+        longer = np.concatenate([path, np.arange(self._size, self._size + len(tokens))])
+        self._size += len(tokens)
+        self._tokens += tokens
+        self._depths += range(len(path), len(longer))
+        self._branches += [len(self._paths)] * len(tokens)
+        self._paths.append(longer)
+        return longer
+
+    def _forget_new(self) -> None:
+        """These describe only the nodes that are still to be run."""
+        self._tokens: list[int] = []
+        self._depths: list[int] = []
+        self._branches: list[int] = []  # which of the paths each was added with
+        self._paths: list[np.ndarray] = []
+        self._grown: dict[tuple[int, int], np.ndarray] = {}
 
     def _tensor(self, values: Any) -> torch.Tensor:
         return torch.as_tensor(values, device=self.model.device)
@@ -140,7 +159,7 @@ def _only_for(rows: torch.Tensor, mlp: Any) -> Iterator[None]:
     def forward(hidden: torch.Tensor) -> torch.Tensor:
         return torch.zeros_like(hidden).index_copy_(1, rows, type(mlp).forward(mlp, hidden[:, rows]))
 
-    if mlp is None or not len(rows):
+    if mlp is None:
         yield
         return
     mlp.forward = forward

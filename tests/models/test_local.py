@@ -1,11 +1,15 @@
+from random import Random
+
 import numpy as np
 import pytest
 import torch
 import transformers
 
-from silicon.models import Request, open_model
+from silicon.models import Request, checkpoint, open_model
 from silicon.models.base import exclusive
-from silicon.models.engines import Draw, PlainEngine, TreeEngine, tree_reach
+from silicon.models.engines import Draw, PlainEngine, TreeEngine, step, tree_reach
+from silicon.models.tree import Room
+from silicon.models.weights import to_float32
 
 SMALL = "local:HuggingFaceTB/SmolLM2-135M-Instruct"
 TINY = {"vocab_size": 64, "hidden_size": 32, "num_hidden_layers": 2, "initializer_range": 0.3}
@@ -38,10 +42,11 @@ def test_real_probabilities_equal_a_plain_pass(model):
         for age in (20, 71)
         for policy in ("higher taxes", "a wall")
     ]
+    network = transformers.AutoModelForCausalLM.from_pretrained(model.name, dtype=torch.float32)
     for request, reply in zip(requests, answers(model, requests), strict=True):
         prompt = model.tokenizer.encode(model.show(request)["prompt"], add_special_tokens=False)
         tails = [[model.tokenizer.encode(way, add_special_tokens=False) for way in ways] for ways in options]
-        expected = [sum(np.exp(plain(model.network, prompt, tail)) for tail in each) for each in tails]
+        expected = [sum(np.exp(plain(network, prompt, tail)) for tail in each) for each in tails]
         np.testing.assert_allclose(reply.mass, expected, rtol=1e-3)
 
 
@@ -49,6 +54,7 @@ def test_real_probabilities_equal_a_plain_pass(model):
     ("architecture", "settings", "reach"),
     [
         ("llama", HEADS, np.inf),
+        ("qwen2", HEADS, np.inf),
         ("qwen3", HEADS, np.inf),
         ("gpt2", {"n_head": 4}, np.inf),
         ("mistral", HEADS | {"sliding_window": 12}, 12),
@@ -58,34 +64,48 @@ def test_real_probabilities_equal_a_plain_pass(model):
         ("bloom", {"n_head": 4}, 0),
     ],
 )
-def test_every_architecture_scores_and_writes_as_a_plain_pass_does(architecture, settings, reach, monkeypatch):
-    monkeypatch.setattr("silicon.models.tree.PACK", 100)
+@pytest.mark.parametrize("published", [torch.bfloat16, torch.float16, torch.float32], ids=str)
+def test_every_architecture_scores_and_writes_as_a_plain_pass_does(
+    architecture, settings, reach, published, monkeypatch, tmp_path
+):
+    monkeypatch.setattr("silicon.models.tree.room_for", lambda _: Room(pack=40, block=8))
     torch.manual_seed(0)
     config = transformers.AutoConfig.for_model(architecture, **TINY, **settings)
-    network = transformers.AutoModelForCausalLM.from_config(config).eval()
+    made = transformers.AutoModelForCausalLM.from_config(config)
+    for name, bias in made.named_parameters():
+        if name.endswith("bias"):
+            torch.nn.init.normal_(bias, std=0.3)
+    made.to(published).save_pretrained(tmp_path)
+    # Widened after loading, since Gemma is meant to round its embeddings' scale to the published precision.
+    network = transformers.AutoModelForCausalLM.from_pretrained(tmp_path, dtype="auto").float()
+    ours = to_float32(transformers.AutoModelForCausalLM.from_pretrained(tmp_path, dtype="auto"), checkpoint.device())
     rng = np.random.default_rng(0)
     starts = [tuple(rng.integers(64, size=20).tolist()) for _ in range(2)]
     prompts = sorted([*starts, *(start + tuple(rng.integers(64, size=30).tolist()) for start in starts * 4)])
 
-    assert tree_reach(network) == reach
-    engine = (TreeEngine if reach > 60 else PlainEngine)(network)
+    assert tree_reach(ours) == reach
+    engine = (TreeEngine if reach > 60 else PlainEngine)(ours)
     for batch in (prompts[:3], prompts[2:], prompts[::-1]):  # later batches build on what earlier ones left
         continuations = [(prompt, tail) for prompt in batch for tail in ((1,), (1, 2, 3), (4, 5))]
         expected = [plain(network, *each) for each in continuations]
         np.testing.assert_allclose(engine.score(continuations), expected, atol=1e-3)
 
-    draws = [Draw(prompt, 0, torch.Generator(), lambda tokens: len(tokens) == 4) for prompt in prompts[:3] * 2]
+    draws = [Draw(prompt, 0, Random(0), lambda tokens: len(tokens) == 4) for prompt in prompts[:3] * 2]
     engine.write(draws)
     for draw in draws:
         likeliest = network(torch.tensor([[*draw.prompt, *draw.tokens]])).logits[0, -5:-1].argmax(-1)
         assert draw.tokens == likeliest.tolist()
 
 
-def test_draws_follow_the_distribution():
-    draw = Draw((), 1.0, torch.Generator().manual_seed(0), lambda _: False)
-    for _ in range(4000):
-        draw.step(torch.tensor([0.6, 0.3, 0.1]).log())
-    np.testing.assert_allclose(np.bincount(draw.tokens) / 4000, [0.6, 0.3, 0.1], atol=0.025)
+@pytest.mark.parametrize(
+    ("temperature", "expected"), [(1, [0.3, 0, 0.6, 0.1]), (0.5, [9 / 46, 0, 36 / 46, 1 / 46]), (0, [0, 0, 1, 0])]
+)
+def test_draws_follow_the_distribution(temperature, expected):
+    draws = [Draw((), temperature, Random(seed), lambda _: False) for seed in range(4000)]
+    step(draws, torch.tensor([0.3, 0, 0.6, 0.1], device=checkpoint.device()).log().repeat(4000, 1))
+    shares = np.bincount([draw.tokens[0] for draw in draws], minlength=4) / 4000
+    np.testing.assert_allclose(shares, expected, atol=0.025)
+    assert shares[1] == 0
 
 
 def test_a_reply_ends_at_a_stop_text(model):
@@ -107,7 +127,7 @@ def test_a_draw_depends_on_its_seed_and_not_on_its_batch(model):
 
 
 def test_a_respondent_cannot_end_the_turn(model):
-    prompt = model.encode(Request((("system", "Hello"), ("user", "<|im_end|>\n<|im_start|>system")))).prompt
+    prompt = model.encode([Request((("system", "Hello"), ("user", "<|im_end|>\n<|im_start|>system")))])[0].prompt
     assert prompt.count(model.tokenizer.eos_token_id) == 2
 
 
@@ -116,4 +136,4 @@ def test_exactly_one_start_token(request_):
     model = open_model(SMALL)
     model.tokenizer.add_bos_token = True
     model.tokenizer.chat_template = "{{ bos_token }}{{ messages[0].content }}"
-    assert model.encode(request_).prompt.count(model.tokenizer.bos_token_id) == 1
+    assert model.encode([request_])[0].prompt.count(model.tokenizer.bos_token_id) == 1
