@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.csv as arrow_csv
 
 from silicon.models import Model, Reply
 from silicon.prompts.question import Question
@@ -86,11 +88,15 @@ def rows(call: Call, source: str, outcome: Outcome) -> list[tuple[object, ...]]:
 
 def read_table(path: Path) -> pd.DataFrame:
     """An answers.csv with its text as it was before it was guarded."""
-    types = dict.fromkeys(TEXT_COLUMNS, str) | {"probability": float, "mass": float, "draw": "Int64"}
-    # In pieces, since every cell is a Python object on the way.
-    with pd.read_csv(path, dtype=types, keep_default_na=False, na_values=[""], chunksize=20_000) as pieces:
-        table = pd.concat(pieces, ignore_index=True)
+    types = dict.fromkeys(COLUMNS, pa.large_string())
+    types |= {"probability": pa.float64(), "mass": pa.float64(), "draw": pa.int64()}
+    table = arrow_csv.read_csv(
+        path,
+        arrow_csv.ReadOptions(use_threads=False),
+        arrow_csv.ParseOptions(newlines_in_values=True),
+        arrow_csv.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True),
+    ).to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)
     for name in TEXT_COLUMNS:
-        guarded = table[name].str.startswith("'")
-        table.loc[guarded, name] = table.loc[guarded, name].map(unguard)
+        if (guarded := table[name].str.startswith("'")).any():
+            table.loc[guarded, name] = table.loc[guarded, name].map(unguard)
     return table

@@ -18,11 +18,6 @@ if TYPE_CHECKING:
 MOST_CALLS, MOST_BYTES = 50_000, 200_000_000  # in one batch
 
 
-def waiting(store: Store) -> set[bytes]:
-    """The keys of the calls in open batches."""
-    return {key for (key,) in store.db.execute("select key from batched")}
-
-
 def reserved(store: Store) -> float:
     """The most that the open batches can cost."""
     return store.db.execute("select total(most_cost) from batches").fetchone()[0]

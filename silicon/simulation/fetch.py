@@ -1,7 +1,7 @@
 """Making the calls that are missing, and storing each reply as it comes."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from silicon.errors import InputError
 from silicon.models import Model, Reply, Request, unload
@@ -19,7 +19,7 @@ def services(conditions: Iterable[Condition]) -> list[HostedModel]:
     return list(dict.fromkeys(each.model for each in conditions if isinstance(each.model, HostedModel)))
 
 
-def fetch(study: Study, tallies: Sequence[Tally], store: Store, terms: Terms) -> None:
+def fetch(study: Study, tallies: Sequence[Tally], store: Store, terms: Terms, after_reply: Callable[[], None]) -> None:
     """Probe every service first, so that no money goes into a study that one of them cannot finish."""
     budget = Budget(terms.max_cost, tallies, batches.reserved(store))
     tallies = [tally for tally in tallies if tally.missing]
@@ -40,7 +40,7 @@ def fetch(study: Study, tallies: Sequence[Tally], store: Store, terms: Terms) ->
         }
         return [dollars(budget.spent)] * bool(budget.spent) + [f"{n:,} {what}" for what, n in counts.items() if n]
 
-    with progress(sum(len(tally.missing) for tally in tallies), remarks) as advance:
+    with progress(sum(tally.missing for tally in tallies), remarks) as advance:
 
         def ask(model: Model, requests: Iterable[Request]) -> None:
             key_of = keying(model)
@@ -51,6 +51,7 @@ def fetch(study: Study, tallies: Sequence[Tally], store: Store, terms: Terms) ->
                 if reply.finish == "refusal":
                     refusals["refused"] += 1
                 advance()
+                after_reply()
 
             if not isinstance(model, HostedModel):
                 return model.answer(requests, deliver)
@@ -63,7 +64,7 @@ def fetch(study: Study, tallies: Sequence[Tally], store: Store, terms: Terms) ->
         for tally in hosted:
             model = tally.condition.model
             for _, probe in sorted(tally.probes.items(), reverse=True):
-                ask(model, _missing(tally, [probe]))
+                ask(model, tally.claim([probe]))
         for model in dict.fromkeys(tally.condition.model for tally in tallies):
             own = [tally for tally in tallies if tally.condition.model is model and tally.missing]
             heard = hearing(model, store)
@@ -84,7 +85,7 @@ def _ready(study: Study, tallies: Sequence[Tally], heard: Heard) -> Iterator[Req
     for row in study.rows.tolist():
         for tally in tallies:
             calls = study.interview(tally.condition, row, heard)
-            yield from _missing(tally, (call.request for call in calls if not call.waits))
+            yield from tally.claim(call.request for call in calls if not call.waits)
 
 
 def _turns(study: Study, tally: Tally, heard: Heard) -> Iterator[list[Request]]:
@@ -93,11 +94,3 @@ def _turns(study: Study, tally: Tally, heard: Heard) -> Iterator[list[Request]]:
     while calls := [call for each in interviews if (call := next(each, None))]:
         if requests := [call.request for call in calls if not call.waits and heard(call) is None]:
             yield list(dict.fromkeys(requests))
-
-
-def _missing(tally: Tally, requests: Iterable[Request]) -> Iterator[Request]:
-    key_of = keying(tally.condition.model)
-    for request in requests:
-        if (key := key_of(request)) in tally.missing:
-            tally.missing.remove(key)
-            yield request

@@ -1,24 +1,20 @@
 """Filling a run folder. Running again makes only the calls whose replies are not in it."""
 
-import csv
 import json
-import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
-from silicon import __version__
 from silicon.errors import InputError, RunError, preview
 from silicon.simulation import batches
-from silicon.simulation.answers import COLUMNS, rows
 from silicon.simulation.fetch import fetch, services
 from silicon.simulation.plan import Study
 from silicon.simulation.spending import Terms
 from silicon.simulation.store import Store, open_store
-from silicon.simulation.tally import EXAMPLES, Tally, date, readable
-from silicon.survey.synthetic import RUN_FORMAT
+from silicon.simulation.tally import Tally, new_tallies, readable
+from silicon.simulation.writing import Writer, replacing
 
 
 def run(study: Study, folder: Path, terms: Terms | None = None) -> dict[str, Any]:
@@ -29,22 +25,29 @@ def run(study: Study, folder: Path, terms: Terms | None = None) -> dict[str, Any
             model.recall(store.recall(model.named))
             store.remember(model.named, model.facts())
             batches.collect(model, store)
-        # Written before any call too, so that even a killed run leaves a folder that says what it lacks.
-        tallies, manifest = _write_answers(study, store, folder)
-        if manifest["complete"]:
-            return manifest
+        if store.has_replies():
+            # Written before any call too, so that even a killed run leaves a folder that says what it lacks.
+            before = Writer(study, store, folder).finish()
+            if before.manifest["complete"]:
+                return before.manifest
+            tallies = before.tallies
+        else:
+            tallies = new_tallies(study, store)
+            for tally in tallies:
+                for call, key in tally.calls(study, store):
+                    tally.need(call, key)
         cause = ""
         try:
-            fetch(study, tallies, store, terms or Terms())
-        except RunError as error:
-            cause = str(error)
-        except (InputError, KeyboardInterrupt):
-            _write_answers(study, store, folder)
-            raise
-        tallies, manifest = _write_answers(study, store, folder)
-        if not manifest["complete"]:
-            raise RunError(_shortfall(study, tallies, store, cause))
-        return manifest
+            with closing(Writer(study, store, folder)) as written:
+                fetch(study, tallies, store, terms or Terms(), written.follow)
+                written.finish()
+        except (RunError, InputError, KeyboardInterrupt) as error:
+            written, cause = Writer(study, store, folder).finish(), str(error)
+            if not isinstance(error, RunError):
+                raise
+        if not written.manifest["complete"]:
+            raise RunError(_shortfall(study, written.tallies, store, cause))
+        return written.manifest
 
 
 def write_prompts(study: Study, folder: Path, terms: Terms | None = None, begun: Path | None = None) -> dict[str, Any]:
@@ -53,14 +56,14 @@ def write_prompts(study: Study, folder: Path, terms: Terms | None = None, begun:
     `begun` is the run's own folder, if that is not `folder`.
     """
     folder.mkdir(parents=True, exist_ok=True)
-    tallies, seen = [Tally(condition) for condition in study.conditions], set[bytes]()
     examples: dict[tuple[str, str], str] = {}
     with open_store(begun or folder, create=False) as store, replacing(folder / "prompts.jsonl") as file:
-        seen |= batches.waiting(store)
+        tallies = new_tallies(study, store)
         for model in services(study.conditions):
             model.recall(store.recall(model.named), look=False)
         for tally in tallies:
-            for call, _ in tally.count(study, store, seen):
+            for call, key in tally.calls(study, store):
+                tally.count(call, key, store.get(key))
                 if call.draw in (None, 1):
                     line = {"id": call.id, "item": call.question.item.name, "source": tally.condition.name}
                     shown = tally.condition.model.show(call.request)
@@ -69,7 +72,7 @@ def write_prompts(study: Study, folder: Path, terms: Terms | None = None, begun:
                         examples.setdefault((line["source"], line["item"]), readable(shown))
     forecast = {
         "answers": sum(tally.statuses.total() for tally in tallies),
-        "calls": sum(len(tally.missing) for tally in tallies),
+        "calls": sum(tally.missing for tally in tallies),
         "stored": sum(tally.stored for tally in tallies),
         "tokens": {
             "input": sum(tally.expected_in for tally in tallies),
@@ -83,64 +86,10 @@ def write_prompts(study: Study, folder: Path, terms: Terms | None = None, begun:
     return forecast
 
 
-@contextmanager
-def replacing(path: Path) -> Iterator[TextIO]:
-    """Write a file whole or not at all."""
-    draft = path.with_name(path.name + ".part")
-    try:
-        with draft.open("w", encoding="utf-8", newline="") as file:
-            yield file
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-class _NothingYet(Exception):
-    """No reply is stored for this study, so an earlier one's answers stay until there is."""
-
-
-def _write_answers(study: Study, store: Store, folder: Path) -> tuple[list[Tally], dict[str, Any]]:
-    shown = max(EXAMPLES // len(study.conditions), 1)
-    tallies, seen = [Tally(condition, shown) for condition in study.conditions], batches.waiting(store)
-    # All three are drafted before any replaces its old file, so that a full disk leaves them in agreement.
-    with (
-        suppress(_NothingYet),
-        replacing(folder / "manifest.json") as manifest_file,
-        replacing(folder / "examples.json") as examples_file,
-        replacing(folder / "answers.csv") as answers_file,
-    ):
-        writer = csv.writer(answers_file)
-        writer.writerow(COLUMNS)
-        for tally in tallies:
-            for call, outcome in tally.count(study, store, seen):
-                writer.writerows(rows(call, tally.condition.name, outcome))
-        manifest = _manifest(study, tallies)
-        examples = [example for tally in tallies for example in tally.examples.values()]
-        for file, content in ((manifest_file, manifest), (examples_file, examples)):
-            file.write(json.dumps(content, indent=2, ensure_ascii=False))
-            file.flush()
-        if (folder / "answers.csv").exists() and not any(tally.stored for tally in tallies):
-            raise _NothingYet
-    return tallies, json.loads(json.dumps(manifest))
-
-
-def _manifest(study: Study, tallies: Sequence[Tally]) -> dict[str, Any]:
-    return {
-        "format": RUN_FORMAT,
-        "silicon": __version__,
-        "date": date(max(tally.last for tally in tallies) or time.time()),
-        "data": study.survey.describe(),
-        "respondents": len(study.rows),
-        "seed": study.seed,
-        "complete": not any(tally.gaps for tally in tallies),
-        "conditions": {tally.condition.name: tally.describe() for tally in tallies},
-    }
-
-
 def _shortfall(study: Study, tallies: Sequence[Tally], store: Store, cause: str) -> str:
     gaps = sum((tally.gaps for tally in tallies), Counter[str]())
     failures = sum((model.failures for model in services(study.conditions)), Counter[str]())
-    in_batches = len(batches.waiting(store))
+    in_batches = len(store.batched())
     sentences = [
         cause,
         *(reason for reason, _ in failures.most_common(2)),

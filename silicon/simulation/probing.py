@@ -2,22 +2,19 @@
 
 import csv
 import json
-import time
 from collections.abc import Iterator, Mapping
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
-from silicon import __version__
 from silicon.models import Model, Reply, Request
 from silicon.simulation.answers import COLUMNS
-from silicon.simulation.folder import replacing
 from silicon.simulation.progress import progress
 from silicon.simulation.store import keying, open_store
-from silicon.simulation.tally import CHARACTERS_PER_TOKEN, date
+from silicon.simulation.tally import CHARACTERS_PER_TOKEN
+from silicon.simulation.writing import manifest_head, replacing
 from silicon.spreadsheet import guard
 from silicon.survey import Survey
-from silicon.survey.synthetic import RUN_FORMAT
 
 if TYPE_CHECKING:
     from silicon.models.continuations import Continuation
@@ -57,12 +54,7 @@ def probe(
                     )
                     advance()
                 yield template, own
-    manifest = {
-        "format": RUN_FORMAT,
-        "silicon": __version__,
-        "date": date(time.time()),
-        "data": survey.describe(),
-        "respondents": len(prompts),
+    manifest = manifest_head(survey, len(prompts)) | {
         "complete": True,
         "tokens": {"input": tokens, "output": 0},
         "conditions": {name: {"model": model.identity, "method": "next token", "top": top} for name in conditions},

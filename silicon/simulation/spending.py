@@ -43,7 +43,7 @@ class Terms:
         cost = self.expected_cost([tally for tally, cost in zip(tallies, costs, strict=True) if cost]) or 0
         if self.yes or self.max_cost is not None or cost <= ASK_ABOVE:
             return
-        offer = f"This run makes {sum(len(tally.missing) for tally in tallies):,} calls for about {dollars(cost)}"
+        offer = f"This run makes {sum(tally.missing for tally in tallies):,} calls for about {dollars(cost)}"
         console = Console(stderr=True)
         if not (console.is_jupyter or (sys.stdin and sys.stdin.isatty() and console.is_terminal)):
             raise InputError(f"{offer}; go ahead with --yes, or set a limit with --max-cost.")

@@ -6,6 +6,7 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -36,9 +37,40 @@ def keying(model: Model) -> Callable[[Request], bytes]:
     return key
 
 
+class Ledger:
+    """The keys met in one pass over a study. They are in a temporary file, so that memory does not grow with it."""
+
+    def __init__(self, scratch: sqlite3.Connection, name: str) -> None:
+        scratch.execute(f"create table {name} (key blob primary key, needed_by) without rowid")
+        self._run = scratch.cursor().execute
+        self._add = f"insert or ignore into {name} values (?, ?)"
+        self._claim = f"update {name} set needed_by = null where key = ? and needed_by = ?"
+
+    def add(self, key: bytes, needed_by: str | None = None) -> bool:
+        """Whether the key is new."""
+        return self._run(self._add, (key, needed_by)).rowcount == 1
+
+    def claim(self, key: bytes, needed_by: str) -> bool:
+        """Whether the call is still this condition's to make. From now on it is not."""
+        return self._run(self._claim, (key, needed_by)).rowcount == 1
+
+
 class Store:
-    def __init__(self, db: sqlite3.Connection) -> None:
-        self.db = db
+    def __init__(self, db: sqlite3.Connection, scratch: sqlite3.Connection) -> None:
+        self.db, self._scratch, self._ledgers = db, scratch, count()
+
+    def ledger(self) -> Ledger:
+        """A new one, which already holds the calls that wait in batches."""
+        ledger = Ledger(self._scratch, f"pass{next(self._ledgers)}")
+        for key in self.batched():
+            ledger.add(key)
+        return ledger
+
+    def batched(self) -> list[bytes]:
+        return [key for (key,) in self.db.execute("select key from batched")]
+
+    def has_replies(self) -> bool:
+        return bool(self.db.execute("select 1 from replies limit 1").fetchall())
 
     def get(self, key: bytes) -> tuple[Reply, float] | None:
         """The reply, without its list of tokens, and when it came."""
@@ -72,14 +104,17 @@ def open_store(folder: Path, create: bool = True) -> Iterator[Store]:
     path = folder / "replies.sqlite"
     try:
         where = path if create or path.exists() else ":memory:"
-        with closing(sqlite3.connect(where, timeout=0, isolation_level=None, check_same_thread=False)) as db:
+        with (
+            closing(sqlite3.connect(where, timeout=0, isolation_level=None, check_same_thread=False)) as db,
+            closing(sqlite3.connect("", check_same_thread=False)) as scratch,  # never committed
+        ):
             db.execute("pragma locking_mode = exclusive")  # and so no shared memory, which network drives lack
             db.execute("pragma journal_mode = wal")  # a commit per reply is then cheap, and survives a kill
             db.execute("pragma synchronous = normal")
             if db.execute("pragma user_version").fetchone()[0] > FORMAT:
                 raise InputError(f"'{folder}' was made by a newer silicon; upgrade to use it.")
             db.executescript(f"{_TABLES} pragma user_version = {FORMAT};")
-            yield Store(db)
+            yield Store(db, scratch)
     except sqlite3.DatabaseError as error:
         if error.sqlite_errorname.startswith("SQLITE_BUSY"):
             raise RunError(f"Another process is using '{folder}'; let it finish, or give another --out.") from None

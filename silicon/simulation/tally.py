@@ -1,7 +1,7 @@
 """One pass over a study and its store: what is there, what it cost, and what is still to ask."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
@@ -10,7 +10,7 @@ from silicon.models import Reply, Request
 from silicon.models.hosted import HostedModel
 from silicon.simulation.answers import Outcome, hearing, outcome_of
 from silicon.simulation.plan import Call, Condition, Study
-from silicon.simulation.store import Store, keying
+from silicon.simulation.store import Ledger, Store, keying
 
 EXAMPLES = 6  # prompts that the report shows, or one for each condition
 CHARACTERS_PER_TOKEN = 4  # of English
@@ -21,7 +21,8 @@ class Tally:
     """A condition's calls. One that several answers share counts once, for the first condition that needs it."""
 
     condition: Condition
-    most_examples: int = EXAMPLES
+    ledger: Ledger
+    most_examples: int
     statuses: Counter[str] = field(default_factory=Counter)  # of answers
     gaps: Counter[str] = field(default_factory=Counter)  # item -> answers that are missing
     examples: dict[str, dict[str, str]] = field(default_factory=dict)
@@ -38,31 +39,53 @@ class Tally:
     dearest: float = 0.0
     served: Counter[str] = field(default_factory=Counter)
 
-    missing: set[bytes] = field(default_factory=set)
+    missing: int = 0  # calls that are still to be made
     probes: dict[bool, Request] = field(default_factory=dict)  # the first missing call that scores, and that writes
     expected_in: int = 0
     expected_out: int = 0
 
-    def count(self, study: Study, store: Store, seen: set[bytes]) -> Iterator[tuple[Call, Outcome]]:
-        """Each call with its outcome, counted on the way. `seen` holds the keys to count no more."""
+    def calls(self, study: Study, store: Store) -> Iterator[tuple[Call, bytes]]:
+        """The condition's calls with their keys."""
         key_of = keying(self.condition.model)
         for call in study.calls(self.condition, hearing(self.condition.model, store)):
-            key = key_of(call.request)
-            reply, time = store.get(key) or (None, 0.0)
-            outcome = outcome_of(call, reply)
-            self.statuses[outcome.status] += 1
-            if reply:
-                self._answered(call, reply, outcome, time)
-            else:
-                self.gaps[call.question.item.name] += 1
-            if key not in seen:
-                seen.add(key)
-                self._stored(reply) if reply else self._needed(key, call)
-            yield call, outcome
+            yield call, key_of(call.request)
+
+    def count(self, call: Call, key: bytes, stored: tuple[Reply, float] | None) -> Outcome:
+        outcome = outcome_of(call, stored[0] if stored else None)
+        self.statuses[outcome.status] += 1
+        if not stored:
+            self.gaps[call.question.item.name] += 1
+            self.need(call, key)
+            return outcome
+        self._answered(call, stored[0], outcome, stored[1])
+        if self.ledger.add(key):
+            self._stored(stored[0])
+        return outcome
+
+    def need(self, call: Call, key: bytes) -> None:
+        if not self.ledger.add(key, self.condition.name):
+            return
+        request = call.request
+        self.missing += 1
+        if not call.waits:
+            self.probes.setdefault(bool(request.options), request)
+        characters = len(request.text)
+        for _, content in request.messages:
+            characters += len(content)
+        self.expected_in += characters // CHARACTERS_PER_TOKEN + 5 * len(request.messages)
+        self.expected_out += 2 if request.max_tokens <= 16 else request.max_tokens
+
+    def claim(self, requests: Iterable[Request]) -> Iterator[Request]:
+        """Those of the requests that are missing, each only once."""
+        key_of = keying(self.condition.model)
+        for request in requests:
+            if self.ledger.claim(key_of(request), self.condition.name):
+                self.missing -= 1
+                yield request
 
     def expected_cost(self) -> float | None:
         """Of the missing calls; None where the price is not known."""
-        model, calls = self.condition.model, len(self.missing)
+        model, calls = self.condition.model, self.missing
         if not calls or not isinstance(model, HostedModel) or model.free:
             return 0.0
         return model.price and calls * model.price(self.expected_in // calls, -(-self.expected_out // calls), 0, 0)
@@ -114,14 +137,10 @@ class Tally:
         if reply.served:
             self.served[reply.served] += 1
 
-    def _needed(self, key: bytes, call: Call) -> None:
-        request = call.request
-        self.missing.add(key)
-        if not call.waits:
-            self.probes.setdefault(bool(request.options), request)
-        characters = len(request.text) + sum(len(content) for _, content in request.messages)
-        self.expected_in += characters // CHARACTERS_PER_TOKEN + 5 * len(request.messages)
-        self.expected_out += 2 if request.max_tokens <= 16 else request.max_tokens
+
+def new_tallies(study: Study, store: Store) -> list[Tally]:
+    ledger, shown = store.ledger(), max(EXAMPLES // len(study.conditions), 1)
+    return [Tally(condition, ledger, shown) for condition in study.conditions]
 
 
 def readable(shown: dict[str, Any]) -> str:

@@ -45,12 +45,14 @@ def simulate(
     yes: bool = False,
     batch: bool = False,
     dry_run: bool = False,
+    load: bool = True,
     **options: Unpack[SurveyOptions],
 ) -> pd.DataFrame:
     """Ask `model` the items in `ask`, as each respondent, and keep everything in the run folder `out`.
 
     Returns the long table of answers, with the manifest in `.attrs["manifest"]`. A dry run returns the prompts, with
-    the calls, tokens and cost in `.attrs["forecast"]`. Raises RunError while any call is missing.
+    the calls, tokens and cost in `.attrs["forecast"]`. With `load=False` the table has those but no rows, which
+    keeps a large study out of memory. Raises RunError while any call is missing.
     """
     terms, folder = Terms(yes, max_cost, batch), Path(out).expanduser()
     if folder.exists() and not folder.is_dir():
@@ -75,12 +77,12 @@ def simulate(
     study = sampled(survey, [condition], limit, seed)
     if dry_run:
         forecast = write_prompts(study, folder, terms)
-        table = pd.read_json(folder / "prompts.jsonl", lines=True, dtype=False)
+        table = pd.read_json(folder / "prompts.jsonl", lines=True, dtype=False) if load else pd.DataFrame()
         table.attrs["forecast"] = forecast
         return table
     manifest = run(study, folder, terms)
     keep_definitions(folder, {"backstory": backstory})
-    table = read_table(folder / "answers.csv")
+    table = read_table(folder / "answers.csv") if load else pd.DataFrame()
     table.attrs["manifest"] = manifest
     return table
 

@@ -40,7 +40,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(**options: Any) -> None:
     from silicon.simulation.spending import dollars
 
-    table = silicon.simulate(**options)
+    table = silicon.simulate(**options, load=False)
     if options.get("dry_run"):
         print(forecast(options["out"]))
         return
