@@ -1,7 +1,7 @@
 """An analysis file's [simulate] table as a study that can be run."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -9,12 +9,14 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from silicon.analysis.grid import Axis, Cell, Way, Wording, cross, for_each_attribute
+from silicon.analysis.grid import Axis, Cell, Way, cross, for_each_attribute, provider
 from silicon.analysis.state import State, beside, names
+from silicon.analysis.wording import check_seen, worded
 from silicon.definitions import Schema, invalid
-from silicon.errors import InputError, preview, unknown
+from silicon.errors import InputError, unknown
 from silicon.models import Model, open_model
-from silicon.prompts.backstory import Backstory, Narrator
+from silicon.models.providers import PROVIDERS
+from silicon.prompts.backstory import Backstory, Narrator, usual_attributes
 from silicon.prompts.chance import seeded
 from silicon.prompts.opinions import Opinions, Split
 from silicon.prompts.question import LETTERS, asking
@@ -44,13 +46,13 @@ class Settings(Way):
     grid: dict[str, Axis] = {}
 
 
-def opinion_questions(survey: Survey) -> list[Answers]:
-    """The survey's closed questions that are no part of a respondent's profile."""
-    found = survey.answers(survey.opinions())
+def opinion_questions(survey: Survey, profile: Sequence[Answers]) -> list[Answers]:
+    """The survey's closed questions that are no part of a respondent's profile, its own or this one."""
+    found = (each for each in survey.answers(survey.opinions()) if each.item.categorical and each.valid.any())
     return [
         each
         for each in found
-        if each.item.categorical and 1 < len(each.item.options) <= len(LETTERS) and each.valid.any()
+        if 1 < len(each.item.options) <= len(LETTERS) and not any(known.item.reveals(each.item) for known in profile)
     ]
 
 
@@ -67,7 +69,10 @@ class Planner:
             if not (survey.find(name) and survey[name].valid.any()):
                 self.state.lacking.add(name.casefold())
                 self.state.notes.append(f"{survey.table.name} has no answers on {name}, which is left out.")
-        return sampled(survey, [self._condition(cell) for cell in self.cells], limit, self.settings.seed)
+        conditions = [self._condition(cell) for cell in self.cells]
+        check_seen(survey, self.cells, conditions)
+        self._check_allowed(conditions)
+        return sampled(survey, conditions, limit, self.settings.seed)
 
     @cached_property
     def cells(self) -> list[Cell]:
@@ -82,12 +87,14 @@ class Planner:
         way, model, asked = cell.way, self._model(cell), self._asked(cell)
         if cell.levels and cell.name.partition(":")[0] in ("human", "noise", "synthetic", "baseline"):
             raise invalid(cell.file, (*cell.key, "grid"), f"the estimates use the name '{cell.name}'; choose another")
+        items = [each.item for each in asked]
         with cell.blaming("wording"):
-            items = self._worded([each.item for each in asked], way.wording)
+            if "wording" in cell.origins and way.wording:  # a level's wording adds to the table's
+                items = worded(self.state.survey, items, self.settings.wording)
+            items = worded(self.state.survey, items, way.wording)
         with cell.blaming("backstory"):
             style = Style(beside(cell.file, way.backstory))
-        narrator, dealt = self._narrator(cell, items), self._dealt(cell)
-        only = {each.item.name: dealt & each.valid if way.answered_only else dealt for each in asked}
+        narrator, only = self._narrator(cell, items), self._who(cell, asked)
         about = {"grid": cell.levels} | ({"each": way.each, "attribute": cell.attribute} if way.each else {})
         shared = ("method", "draws", "temperature", "order", "answer_by", "instructions", "max_tokens", "one_draw")
         with cell.blaming():
@@ -99,13 +106,19 @@ class Planner:
         way, overrides = cell.way, self.state.overrides
         if not way.model:
             raise InputError(f"The analysis '{cell.file.stem}' names no model; choose one with --model.")
-        # Among several models, --base-url is for those that have an address.
-        addressed = not way.model.startswith("local:") or all(_is_local(each.way.model) for each in self.cells)
-        key = way.model, overrides.get("base_url", way.base_url) if addressed else None, way.base_model
+        key = way.model, self._address(way), way.base_model
         if key not in self._models:
             concurrency, price = overrides.get("concurrency"), overrides.get("price")
             self._models[key] = open_model(key[0], key[1], concurrency, base_model=key[2], price=price)
         return self._models[key]
+
+    def _address(self, way: Way) -> str | None:
+        """Among several models, one address is for those that most need it: it must not pose as OpenAI's."""
+        own = provider(way.model)
+        if _need_of_address(own) == max(_need_of_address(provider(each.way.model)) for each in self.cells):
+            return self.state.overrides.get("base_url", way.base_url)
+        its_own = way.base_url != self.settings.base_url or own == provider(self.settings.model)
+        return way.base_url if its_own and own != "local" else None
 
     def _asked(self, cell: Cell) -> list[Answers]:
         if self.settings.split:
@@ -120,7 +133,7 @@ class Planner:
     def _given(self, cell: Cell) -> list[str]:
         if cell.way.given is None:
             with cell.blaming("backstory"):
-                return Backstory(self.state.survey, beside(cell.file, cell.way.backstory)).describe()["given"]
+                return self._present(usual_attributes(self.state.survey, beside(cell.file, cell.way.backstory)))
         with cell.blaming("given"):
             return self._present(cell.way.given)
 
@@ -132,25 +145,39 @@ class Planner:
     def _narrator(self, cell: Cell, items: list[Item]) -> Narrator:
         way, survey, given = cell.way, self.state.survey, self._given(cell)
         template = beside(cell.file, way.backstory)
-        if clash := next((pair for pair in _clashes(way, bool(self.settings.split)) if pair[0]), None):
-            raise invalid(cell.file, cell.origins.get(clash[1], (*cell.key, clash[1])), clash[2])
+        for clash, setting, problem in _clashes(way, bool(self.settings.split)):
+            if clash:
+                raise invalid(cell.file, cell.origins.get(setting, (*cell.key, setting)), problem)
         if way.sequence:  # a true answer in the backstory would reach its own question through the answers before it
             given = [name for name in given if not any(survey[name].item.reveals(item) for item in items)]
         if way.record:
             with cell.blaming("record"):
                 return Record(survey, items, template, given, way.record, way.event, self.settings.seed)
-        with cell.blaming("allow"):
-            allow = {survey.require(item): self._present(told) for item, told in way.allow.items()}
-        backstory = Backstory(survey, template, given, allow)
+        backstory = Backstory(survey, template, given, self._allowed(cell))
         if not self.settings.split:
             return backstory
         return Opinions(backstory, self._split, None if way.opinions == "all" else way.opinions)
 
-    def _worded(self, items: list[Item], wordings: dict[str, Wording]) -> list[Item]:
-        own = {self.state.survey.require(name): each for name, each in wordings.items() if name != "*"}
-        if strays := own.keys() - {item.name for item in items}:
-            raise InputError(f"{preview(strays)} is not asked, so it cannot be worded.")
-        return [_reworded(item, each) if (each := own.get(item.name, wordings.get("*"))) else item for item in items]
+    def _allowed(self, cell: Cell) -> dict[str, list[str]]:
+        allow = cell.way.allow and self.settings.allow | cell.way.allow
+        with cell.blaming("allow"):
+            return {self.state.survey.require(item): self._present(told) for item, told in allow.items()}
+
+    def _check_allowed(self, conditions: Sequence[Condition]) -> None:
+        """`allow` lifts a ban and tells nothing of itself, which is easy to miss."""
+        known = [({item.name for item in each.items}, each.narrator.describe()["given"]) for each in conditions]
+        for cell in self.cells:
+            for item, name in ((item, name) for item, told in self._allowed(cell).items() for name in told):
+                if not any(item in asked and name in given for asked, given in known):
+                    with cell.blaming("allow"):
+                        raise InputError(f"no condition asks {item} and is given {name}; add it to `ask` or `given`.")
+
+    def _who(self, cell: Cell, asked: Sequence[Answers]) -> dict[str, np.ndarray]:
+        """For each item, the respondents who are asked it."""
+        wanted = np.array([each.valid | (not cell.way.answered_only) for each in asked])
+        if cell.way.sequence:  # a question that was skipped would show, in the next prompt, that the person skipped it
+            wanted = np.logical_or.accumulate(wanted[::-1])[::-1]
+        return dict(zip((each.item.name for each in asked), wanted & self._dealt(cell), strict=True))
 
     def _dealt(self, cell: Cell) -> np.ndarray:
         """The respondents who get this condition."""
@@ -169,26 +196,29 @@ class Planner:
     @cached_property
     def _split(self) -> Split:
         survey, rule = self.state.survey, self.settings.split or Splitting()
+        profile = survey.answers(dict.fromkeys(name for cell in self.cells for name in self._given(cell)))
         with self._base.blaming("ask"):
-            asked = survey.answers(self._present(self.settings.ask)) or opinion_questions(survey)
+            asked = survey.answers(self._present(self.settings.ask)) or opinion_questions(survey, profile)
             if len(asked) < 2 or not all(each.item.categorical for each in asked):
                 raise InputError("a split needs two or more questions, all with options; name them in `ask`.")
         alike = self._similarity(rule, [asking(each.item) for each in asked])
         return Split(asked, survey.ids, self.settings.seed, rule.share, rule.most_known, rule.most_tests, alike)
 
     def _similarity(self, rule: Splitting, texts: list[str]) -> np.ndarray:
-        state, service = self.state, rule.embeddings.partition(":")[0]
+        state, service = self.state, provider(rule.embeddings)
         if any(cell.way.opinions not in (0, "all") for cell in self.cells):
-            shared = service != "local" and any((each.way.model or "").startswith(f"{service}:") for each in self.cells)
-            address = rule.base_url or (state.overrides.get("base_url", self.settings.base_url) if shared else None)
+            shared = (self._address(each.way) for each in self.cells if provider(each.way.model) == service)
+            address = rule.base_url or next(shared, None)
             if (alike := similarity(texts, rule.embeddings, address, self.folder, state.dry_run)) is not None:
                 return alike
             state.notes.append("A dry run asks no service for embeddings, so random opinions stand for the nearest.")
         return np.zeros((len(texts), len(texts)))
 
 
-def _is_local(model: str | None) -> bool:
-    return (model or "").startswith("local:")
+def _need_of_address(name: str) -> int:
+    """0 for a local model, 1 for a service with a public address, and 2 for the others."""
+    service = PROVIDERS.get(name)
+    return 0 if not service else 1 if service.address and service.home else 2
 
 
 def _clashes(way: Way, split: bool) -> list[tuple[Any, str, str]]:
@@ -201,13 +231,3 @@ def _clashes(way: Way, split: bool) -> list[tuple[Any, str, str]]:
         (way.sequence and way.event, "event", "it cannot go with a `sequence`"),
         (way.allow and (way.sequence or way.record), "allow", "it cannot go with a `sequence` or a `record`"),
     ]
-
-
-def _reworded(item: Item, wording: Wording) -> Item:
-    if strays := {*wording.options, *wording.spellings} - set(item.options):
-        raise unknown(f"{item.name} has no option '{min(strays)}'", min(strays), item.options)
-    question = item.question if wording.question is None else wording.question.replace("{}", asking(item))
-    # A stem stands in for the question, so the item's own would hide the new wording.
-    stem = wording.stem if wording.stem is not None else "" if wording.question else item.stem
-    spellings = {code: ways for code, ways in item.spellings.items() if code not in wording.options} | wording.spellings
-    return replace(item, question=question, stem=stem, options=item.options | wording.options, spellings=spellings)

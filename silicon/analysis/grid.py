@@ -12,9 +12,10 @@ from pydantic import Field
 from silicon.definitions import Key, Schema, invalid, place, validate
 from silicon.errors import InputError, unknown
 from silicon.prompts.record import Whose
+from silicon.survey.answers import number
 
 MOST_CONDITIONS = 1000
-ALONE, LEFT_OUT = "alone", "left out"
+_OF_A_MODEL = {"model", "base_model", "base_url"}
 
 
 class Wording(Schema):
@@ -68,7 +69,9 @@ class Cell:
 
     @property
     def name(self) -> str:
-        return " / ".join(self.levels.values()) or "synthetic"
+        name = " / ".join(self.levels.values()).strip() or "synthetic"
+        # A table's reader would take "1.0" for a number, and spell it "1".
+        return name if number(name) is None else f"{next(iter(self.levels))} {name}"
 
     def changed(self, **settings: Any) -> "Cell":
         return replace(self, way=self.way.model_copy(update=settings))
@@ -94,7 +97,9 @@ def cross(base: Cell, grid: Mapping[str, Axis], models: Sequence[str] = ()) -> l
             if setters.setdefault(setting, axis) != axis:
                 raise invalid(base.file, key, f"the axis '{setters[setting]}' varies `{setting}` too; keep one")
     if models:
-        axes.pop(setters.get("model", ""), None)
+        for level in axes.pop(setters.get("model", ""), {}).values():
+            if others := [key for setting, key in level.origins.items() if setting not in _OF_A_MODEL]:
+                raise invalid(base.file, others[0], "--model would replace its whole axis; name the models in the file")
         if len(models) > 1:
             names = _model_names(models)
             axes["model"] = {name: _with_model(base, model) for name, model in zip(names, models, strict=True)}
@@ -112,7 +117,7 @@ def for_each_attribute(cell: Cell, attributes: Sequence[str]) -> list[Cell]:
     """The conditions that `each` stands for."""
     if not cell.way.each:
         return [cell]
-    key, alone = cell.origins.get("each"), cell.way.each == ALONE
+    key, alone = cell.origins.get("each"), cell.way.each == "alone"
     axis = str(key[len(cell.key) + 1]) if key else "each"
     return [
         replace(
@@ -124,30 +129,35 @@ def for_each_attribute(cell: Cell, attributes: Sequence[str]) -> list[Cell]:
     ]
 
 
+def provider(model: str | None) -> str:
+    return (model or "").partition(":")[0]
+
+
 def _levels(base: Cell, axis: str, values: Axis) -> dict[str, Cell]:
     key = (*base.key, "grid", axis)
     if not values:
         raise invalid(base.file, key, "an axis needs at least one level")
     if isinstance(values, dict):
-        tables, keys = values, [(*key, name) for name in values]
-    elif axis not in Way.model_fields:
+        tables = {name: (table, (*key, name)) for name, table in values.items()}
+    elif axis in Way.model_fields:
+        names = _model_names(list(map(str, values))) if axis == "model" else [_name(axis, each) for each in values]
+        tables = {name: ({axis: value}, key[:-1]) for name, value in zip(names, values, strict=True)}
+        if len(tables) < len(values):
+            raise invalid(base.file, key, "it has the same value twice")
+    else:
         problem = f"In {place(base.file, key)}, a list of values needs a setting's name, and '{axis}' is none"
         raise unknown(problem, axis, Way.model_fields)
-    else:
-        texts = [" + ".join(map(str, each)) or "none" if isinstance(each, list) else str(each) for each in values]
-        texts = _model_names(texts) if axis == "model" else texts
-        names = [
-            text if isinstance(value, str | list) else f"{axis} {text}"
-            for text, value in zip(texts, values, strict=True)
-        ]
-        if len(set(names)) < len(names):
-            raise invalid(base.file, key, "it has the same value twice")
-        tables, keys = {name: {axis: value} for name, value in zip(names, values, strict=True)}, [key[:-1]] * len(names)
-    levels = {}
-    for (name, table), where in zip(tables.items(), keys, strict=True):
-        way = validate(Way, table, base.file, where)
-        levels[name] = replace(base, way=way, origins={setting: (*where, setting) for setting in table})
-    return levels
+    return {
+        name: replace(base, way=validate(Way, table, base.file, at), origins={each: (*at, each) for each in table})
+        for name, (table, at) in tables.items()
+    }
+
+
+def _name(axis: str, value: Any) -> str:
+    """Of a level that is given as a bare value."""
+    if isinstance(value, list):
+        return " + ".join(map(str, value)) or "none"
+    return value or "none" if isinstance(value, str) else f"{axis} {value}"
 
 
 def _combined(cell: Cell, axis: str, name: str, level: Cell) -> Cell:
@@ -158,12 +168,11 @@ def _combined(cell: Cell, axis: str, name: str, level: Cell) -> Cell:
 def _with_model(cell: Cell, model: str) -> Cell:
     """What the file says of its own model does not carry over to another."""
     own = cell.way.model or model
-    same_service = own.partition(":")[0] == model.partition(":")[0]
     settings = {
+        "model": model,
         "base_model": cell.way.base_model and own == model,
-        "base_url": cell.way.base_url if same_service else None,
+        "base_url": cell.way.base_url if provider(own) == provider(model) else None,
     }
-    settings["model"] = model
     return replace(cell.changed(**settings), origins=dict.fromkeys(settings, cell.key))
 
 

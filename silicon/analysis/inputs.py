@@ -1,6 +1,6 @@
 """What every estimate starts from: the survey, its sources and replicates, and a result that records them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, cast
 
@@ -28,16 +28,18 @@ def read_both(
 
 def reopen_survey(human: Data | Survey, synthetic: Sequence[Data], options: SurveyOptions) -> Survey:
     """The survey, read as the runs read it unless the options say otherwise."""
-    chosen: dict[str, Any] = {name: value for name, value in options.items() if value}
-    runs = [manifest["data"] for manifest in map(read_manifest, synthetic) if manifest]
-    for run in runs[:1]:
-        recorded = {"id": run["id"]} | (run.get("options") or {})
-        weighting = {"weight", "strata", "psu", "replicate_weights", "replicate_type"}
-        # The user's choice of design replaces the run's where the two could not stand together.
-        dropped = weighting if chosen.get("unweighted") else {"unweighted"} if weighting & set(chosen) else set()
-        known = set(SurveyOptions.__annotations__) - dropped
-        chosen = {name: value for name, value in recorded.items() if value and name in known} | chosen
-    return read_survey(human, **cast(SurveyOptions, chosen))
+    run = next((manifest["data"] for manifest in map(read_manifest, synthetic) if manifest), None)
+    recorded = {"id": run["id"]} | (run.get("options") or {}) if run else {}
+    return read_survey(human, **overlaid(recorded, options))
+
+
+def overlaid(recorded: Mapping[str, Any], options: SurveyOptions) -> SurveyOptions:
+    """The user's options over those of a run or a file. Their design replaces one that could not stand with it."""
+    chosen = {name: value for name, value in options.items() if value}
+    weighting = {"weight", "strata", "psu", "replicate_weights", "replicate_type"}
+    dropped = weighting if chosen.get("unweighted") else {"unweighted"} if weighting & set(chosen) else set()
+    known = set(SurveyOptions.__annotations__) - dropped
+    return cast(SurveyOptions, {name: value for name, value in recorded.items() if value and name in known} | chosen)
 
 
 def replicates_of(design: Design, survey: Survey) -> Replicates:

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 from silicon.analysis.inputs import new_result, replicates_of
 from silicon.analysis.state import State
 from silicon.definitions import invalid
+from silicon.errors import InputError, preview
 from silicon.evaluate.estimates import Estimates
-from silicon.survey import Answers, read_sources
+from silicon.survey import Answers, Item, Source
 from silicon.survey.synthetic import human_answers
 from silicon.survey.synthetic_runs import read_examples
 
@@ -25,11 +26,11 @@ class Lineup:
             raise invalid(state.file, state.key, "there are no answers to judge; put a [simulate] table before it")
         survey = state.survey
         self.state, self.out = state, Estimates()
-        self.sources = read_sources(state.synthetic, survey)
+        self.sources = state.sources()
         self.humans = {each.item.name: each for each in human_answers(survey, self.sources)}
         self.given = survey.answers(dict.fromkeys(n for each in self.sources for n in each.condition.get("given", [])))
         self._used = [each.item for each in [*also, *self.given, *self.humans.values()]]
-        self._design = survey.design(item.name for item in self._used if survey.find(item.name))
+        self._design = state.design(self._used)
         self.replicates = replicates_of(self._design, survey)
         self.everybody = self.replicates.domain(self._design.weights > 0)
 
@@ -46,6 +47,15 @@ class Lineup:
         grids = {each.name: each.condition.get("grid") or {} for each in self.sources}
         one_grid = len(self.state.synthetic) == 1 and all(grids.values())
         return grids if one_grid else {name: {"condition": name} for name in grids}
+
+    @property
+    def studied(self) -> dict[str, Source]:
+        """The sources of the last [simulate], by their conditions' names, which an earlier run may have taken."""
+        last = [each.manifest for each in self.sources if "grid" in each.condition][-1]["conditions"]
+        found = {name: each for each in self.sources for name, entry in last.items() if entry == each.condition}
+        if empty := [name for name in last if name not in found]:
+            raise InputError(f"Nobody was asked anything in {preview(empty)}; raise --limit.")
+        return found
 
     def finish(self, **about: Any) -> None:
         """Hand the estimates to the report. `about` is for its sections."""
@@ -64,9 +74,15 @@ def study_of(state: State) -> "Study":
     return state.study
 
 
+def asked_items(state: State) -> list[Item]:
+    """What the last [simulate] asks, so that a dry run can check a later step."""
+    conditions = state.study.conditions if state.study else []
+    return list({item.name: item for each in conditions for item in each.items}.values())
+
+
 def neighbours(levels: Levels) -> Iterator[tuple[str, str, str]]:
     """Each two conditions that differ on one axis only, both ways round, with that axis."""
     for name, own in levels.items():
         for other, theirs in levels.items():
-            if len(axes := [axis for axis in own if own[axis] != theirs[axis]]) == 1:
+            if len(axes := [axis for axis in own if own[axis] != theirs.get(axis)]) == 1 and axes[0] in theirs:
                 yield name, other, axes[0]

@@ -1,6 +1,7 @@
 """Having a model read people's texts: what the steps that do so have in common."""
 
 import json
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal
@@ -39,6 +40,8 @@ class Reading(Schema):
         given = {} if self.keep_model else state.overrides
         if not (name := given.get("model", self.model)):
             raise InputError(f"The analysis '{state.file.stem}' names no model; choose one with --model.")
+        if "," in name:
+            raise InputError("One model reads the texts; name one in --model, or set `keep_model = true` for it.")
         same = name.partition(":")[0] == (self.model or name).partition(":")[0]
         address = given.get("base_url", self.base_url if same else None)
         return open_model(name, address, state.overrides.get("concurrency"), price=given.get("price"))
@@ -68,8 +71,7 @@ class Reading(Schema):
         text = text if self.mask == "none" else mask_contacts(text)
         if len(text) <= self.longest:
             return text
-        end = text[-self.longest :]
-        return end.split(maxsplit=1)[-1] if len(end.split(maxsplit=1)[0]) < 40 else end
+        return re.sub(r"\A\s*\S{0,39}\s+(?=\S)", "", text[-self.longest :])  # without the word that was cut
 
 
 def ask(study: Study, state: State, name: str, scale: float = 1.0) -> dict[str, Any] | None:
@@ -80,7 +82,7 @@ def ask(study: Study, state: State, name: str, scale: float = 1.0) -> dict[str, 
     terms = state.terms()
     if not state.dry_run:
         return state.paid(run(study, state.out / name, terms))
-    if not state.synthetic:
+    if not (state.out / "forecast.json").exists():
         write_prompts(study, state.out, terms, state.out / name)
         return None
     own = write_prompts(study, state.out / name, terms)

@@ -10,22 +10,28 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, Literal, Unpack, cast
 
-import pandas as pd
-
 from silicon.analysis import steps
-from silicon.analysis.archive import keep_definitions
-from silicon.analysis.state import State, beside
+from silicon.analysis.archive import recording
+from silicon.analysis.data_table import DataTable
+from silicon.analysis.people import remove_people
+from silicon.analysis.state import State
 from silicon.definitions import Key, Schema, bundled, invalid, locate, read_toml, validate
-from silicon.errors import InputError, unknown
+from silicon.errors import InputError, preview, unknown
 from silicon.report import Result
-from silicon.survey import Data, SurveyOptions, read_survey
+from silicon.report.page import FORMATS
+from silicon.survey import Data, SurveyOptions
+
+REPEATABLE = ("simulate", "published")  # any other table's repeat would put its captions over the first's numbers
+ASKING = {"simulate", "texts", "traits", "probe"}  # the tables that can call a model
+
+Step = tuple[ModuleType, Key, Schema]
 
 
 class Header(Schema):
     format: Literal[1] = 1
     title: str = ""
     description: str = ""
-    data: dict[str, Any] = {}  # `file`, `dataset` or `rows`, and any of the options for reading a survey
+    data: DataTable = DataTable()
 
 
 def run(
@@ -42,44 +48,40 @@ def run(
     yes: bool = False,
     batch: bool = False,
     dry_run: bool = False,
+    figures: Literal["svg", "pdf", "png"] = "svg",
+    latex: bool = False,
     **options: Unpack[SurveyOptions],
 ) -> Result | None:
     """Run a bundled analysis or your own file, and write its results to `out`. A dry run has no result."""
     path = locate("analyses", analysis)
     if (out := Path(out).expanduser()).is_file():
         raise InputError(f"'{out}' is a file; --out names a folder.")
+    if figures not in FORMATS:  # now, and not after hours of calls
+        raise unknown(f"Figures cannot be saved as '{figures}'", figures, FORMATS)
     tables = read_toml(path)
     header = validate(Header, {key: tables.pop(key) for key in Header.model_fields if key in tables}, path)
-    planned = [(_step(str(key[0]), path), key, table) for key, table in _each_table(tables)]
-    settings = [(step, key, validate(step.Settings, table, path, key)) for step, key, table in planned]
-
-    reading = dict(header.data)
-    own_data = _own_data(reading.pop("file", None), reading.pop("dataset", None), reading.pop("rows", None), path)
-    if data is None and own_data is None:
-        raise InputError(f"The analysis '{path.stem}' runs on your own copy of a survey; name the file with --data.")
-    reading |= {
-        name: beside(path, reading[name]) for name in ("instrument", "questions") if isinstance(reading.get(name), str)
-    }
-    reading |= {name: value for name, value in options.items() if value}
-    survey = read_survey(own_data if data is None else data, **cast(SurveyOptions, reading))
+    planned = list(_steps(tables, path))
+    if "published" in tables and not ASKING & set(tables) and (model or limit):
+        raise InputError(f"'{path.stem}' asks no model and judges all its published answers; drop --model and --limit.")
 
     overrides: dict[str, Any] = {"model": model, "base_url": base_url, "limit": limit, "concurrency": concurrency}
     overrides |= {"price": price, "max_cost": max_cost, "yes": yes, "batch": batch}
-    state = State(survey, path, out, {k: v for k, v in overrides.items() if v is not None}, dry_run)
+    overrides = {name: value for name, value in overrides.items() if value is not None}
+    state = State(header.data.read(path, data, options), path, out, overrides, dry_run)
     if isinstance(data, str | os.PathLike):
         state.downloads = Path(data).expanduser().parent
-    for step, key, each in settings:
-        state.key = key
-        step.perform(each, state)
-    if not state.results:
-        for note in dict.fromkeys(state.notes):
-            print(note, file=sys.stderr)
+    if dry_run:
+        for earlier in (out / "forecast.json", *out.glob("run-*/forecast.json")):
+            earlier.unlink(missing_ok=True)
+        _perform(planned, state)
         return None
-    result = replace(Result.merge(state.results), title=header.title or path.stem, description=header.description)
-    result.notes.extend(dict.fromkeys(state.notes))
-    saved = result.save(out)
-    keep_definitions(out, {"analysis": path})
-    return saved
+    with recording(path, out):
+        if "contrast" not in tables:
+            remove_people(out)
+        if not (result := _perform(planned, state)):
+            return None
+        result = replace(result, title=header.title or path.stem, description=header.description)
+        return result.save(out, figures=figures, latex=latex)
 
 
 def demo(out: str | os.PathLike[str] = "demo") -> Result:
@@ -105,33 +107,33 @@ def copy(analysis: str, to: str | os.PathLike[str]) -> Path:
     return target
 
 
-def _step(name: str, path: Path) -> ModuleType:
-    known = [module.name for module in pkgutil.iter_modules(steps.__path__)]
-    if name not in known:
-        raise unknown(f"{path} has an unknown key '{name}'", name, [*known, *Header.model_fields])
-    return import_module(f"{steps.__name__}.{name}")
-
-
-def _each_table(tables: dict[str, Any]) -> Iterator[tuple[Key, Any]]:
+def _steps(tables: dict[str, Any], path: Path) -> Iterator[Step]:
     """The steps in the file's order. The repeats of a [[table]] run together, where the first one stands."""
+    known = [module.name for module in pkgutil.iter_modules(steps.__path__)]
+    if not tables:
+        raise InputError(f"{path} has no step; add a table such as [simulate].")
     for name, table in tables.items():
-        if isinstance(table, list):
-            yield from (((name, position), each) for position, each in enumerate(table))
-        else:
-            yield (name,), table
+        if name not in known:
+            raise unknown(f"{path} has an unknown key '{name}'", name, [*known, *Header.model_fields])
+        step = import_module(f"{steps.__name__}.{name}")
+        for position, each in enumerate(table if isinstance(table, list) else [table]):
+            key: Key = (name, position) if isinstance(table, list) else (name,)
+            yield step, key, validate(step.Settings, each, path, key)
+            if position and name not in REPEATABLE:
+                raise invalid(path, key, "an analysis can have only one such table; move this one to its own file")
 
 
-def _own_data(file: str | None, dataset: str | None, rows: Any, path: Path) -> Data | None:
-    if sum(each is not None for each in (file, dataset, rows)) > 1:
-        raise invalid(path, ("data",), "give only one of `file`, `dataset` and `rows`")
-    if rows is not None:
-        if not (rows and isinstance(rows, list) and all(isinstance(row, dict) for row in rows)):
-            raise invalid(path, ("data", "rows"), "it must be a list of tables, such as [{ id = 1, age = 40 }]")
-        return pd.DataFrame(rows)
-    if not dataset:
-        return beside(path, file)
-    if dataset != "anes96":
-        raise unknown(f"There is no built-in dataset '{dataset}'", dataset, ["anes96"])
-    from statsmodels.datasets import anes96
-
-    return anes96.load_pandas().data
+def _perform(planned: Sequence[Step], state: State) -> Result | None:
+    for step, key, settings in planned:
+        state.key = key
+        step.perform(settings, state)
+    designs = (each.about["design"] for each in state.results if "design" in each.about)
+    if len(weights := dict.fromkeys(each.get("weight", "none") for each in designs)) > 1:
+        state.notes.append(f"The steps use variables of different waves, and so different weights: {preview(weights)}.")
+    if not state.results:
+        for note in dict.fromkeys(state.notes):
+            print(note, file=sys.stderr)
+        return None
+    result = Result.merge(state.results)
+    result.notes.extend(dict.fromkeys(state.notes))
+    return result

@@ -1,13 +1,13 @@
 """What the steps of an analysis hand to each other."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from silicon.definitions import Key
 from silicon.report import Result
-from silicon.survey import Data, Survey
+from silicon.survey import Data, Design, Item, Source, Survey, read_sources
 
 if TYPE_CHECKING:
     from silicon.simulation.plan import Study
@@ -31,6 +31,18 @@ class State:
     study: "Study | None" = None  # of the last [simulate]
     key: Key = ()  # of the table being performed, for `definitions.invalid`: ("simulate",), or ("simulate", 1)
     spent: float = 0.0  # dollars, on the runs so far
+    _sources: dict[tuple[int, int], list[Source]] = field(default_factory=dict)
+
+    def sources(self) -> list[Source]:
+        """The answers so far, read once for all the steps that judge them."""
+        if (key := (id(self.survey), len(self.synthetic))) not in self._sources:
+            self._sources = {key: read_sources(self.synthetic, self.survey)}
+        return self._sources[key]
+
+    def design(self, items: Iterable[Item]) -> Design:
+        """For these items and those of the results so far, so that one weight serves the whole report."""
+        used = [*(item.name for item in items), *(name for each in self.results for name in each.variables)]
+        return self.survey.design(filter(self.survey.find, used))
 
     def terms(self) -> "Terms":
         """How the next run is paid for. --max-cost is for the whole analysis."""
@@ -48,7 +60,7 @@ class State:
 
 def beside(file: Path, name: str | None) -> str | None:
     """A path that an analysis file gives starts from that file's folder. A bundled name stays as it is."""
-    return str(file.parent / name) if name and Path(name).suffix else name
+    return str(file.parent / Path(name).expanduser()) if name and Path(name).suffix else name
 
 
 def names(value: Names) -> list[str]:

@@ -23,9 +23,8 @@ def add_change(
     before = _in_options_of(human, before)
     both, stayed = among.where(human.valid & before.valid), (human.values * before.values).sum(axis=1) > 0
     out.add("human", "retest_agreement", both.means(1.0 * stayed), both, proportion=True, item=item.name)
-    out.add(
-        "human", "retest_kappa", kappa(both.table(before.values, human.values)), both, bounds=SIGNED, item=item.name
-    )
+    waves = both.table(before.values, human.values)
+    out.add("human", "retest_kappa", kappa(waves), both, bounds=SIGNED, item=item.name)
 
     table = fit_baselines(human, [Attribute(before, weights)], weights * both.mask, order, regression=False).answers
     rivals = {"baseline:previous": Guess(human, replace(before, item=item, draws=before.draws * 0))}
@@ -33,25 +32,16 @@ def add_change(
     guesses = {name: Guess(human, each) for name, each in sources.items()}
     asked = np.any([each.valid for each in sources.values()], axis=0)
     once = all(guess.drew_once for guess in guesses.values())
-    for group, members in {
-        "": both,
-        "change=stayed": both.where(stayed),
-        "change=changed": both.where(~stayed),
-    }.items():
-        key: dict[str, Any] = {"item": item.name, "group": group}
+    # "Either" is a group too: it needs an earlier answer, which the rows of a plain comparison do not.
+    for group, members in {"either": both, "stayed": both.where(stayed), "changed": both.where(~stayed)}.items():
+        key: dict[str, Any] = {"item": item.name, "group": f"change={group}"}
         for name, rival in rivals.items():
             add_scores(out, name, rival.as_one_draw if once else rival, members.where(asked), key)
         for name, guess in guesses.items():
             people = members.where(guess.answers.valid)
             add_scores(out, name, guess, people, key)
-            out.add(
-                name,
-                "repeats",
-                people.means((guess.choice * before.values).sum(axis=1)),
-                people,
-                proportion=True,
-                **key,
-            )
+            repeats = people.means((guess.choice * before.values).sum(axis=1))
+            out.add(name, "repeats", repeats, people, proportion=True, **key)
             for versus, rival in rivals.items():
                 add_contrast(out, name, guess, versus, rival, people, key)
         for name, versus in combinations(guesses, 2):

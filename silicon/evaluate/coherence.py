@@ -15,9 +15,7 @@ def add_coherence(
     out: Estimates, humans: Sequence[Answers], sources: Mapping[str, Mapping[str, Answers]], among: Domain
 ) -> None:
     """Every source uses the same respondents for a pair, so that V's upward bias is much the same in each."""
-    names = [each.item.name for each in humans if all(each.item.name in answers for answers in sources.values())]
-    if len(names) < 2:
-        return
+    names = [each.item.name for each in humans]
     everyone = {"human": {each.item.name: each for each in humans}, **sources}
     used = {name: np.all([answers[name].valid for answers in everyone.values()], axis=0) for name in names}
     people, means = among.where(np.sum(list(used.values()), axis=0) > 1), {}

@@ -16,11 +16,12 @@ def copies(pool: Pool, labels: Labels) -> np.ndarray:
     """For each wrong answer: whether its label was told, and the share of the wrong options' labels that were."""
     found = np.full((2, *pool.scores.shape[1:]), np.nan)
     for place, guess in pool.guesses.items():
-        options = [label.casefold() for label in guess.human.item.options.values()]
-        for row in np.flatnonzero(pool.scores[0, :, place] == 0).tolist():
-            told = {label.casefold() for label in labels(row, guess.human.item)}
-            seen = np.array([label in told for label in options])
-            found[:, row, place] = seen[guess.choice[row].argmax()], seen[guess.human.values[row] == 0].mean()
+        item, wrong = guess.human.item, np.flatnonzero(pool.scores[0, :, place] == 0)
+        options = [label.casefold() for label in item.options.values()]
+        told = (set(map(str.casefold, labels(row, item))) for row in wrong.tolist())
+        seen = np.array([[label in each for label in options] for each in told]).reshape(-1, len(options))
+        found[0, wrong, place] = (seen * guess.choice[wrong]).sum(axis=1)
+        found[1, wrong, place] = (seen * (1 - guess.human.values[wrong])).sum(axis=1) / (len(options) - 1)
     return found
 
 

@@ -8,16 +8,21 @@ from silicon.evaluate.estimates import ANY, SIGNED, Estimates
 from silicon.evaluate.marginals import Marginal
 from silicon.evaluate.scales import has_order
 from silicon.stats.replicates import Domain
-from silicon.survey import Answers
+from silicon.survey import ABSENT, Answers
 
 Arms = tuple[Answers, Answers]  # treated, control
+
+
+def same_people(arms: Arms) -> bool:
+    """Whether everybody who got one arm got the other, so that the effect can rest on those who answered both."""
+    return np.array_equal(arms[0].reason == ABSENT, arms[1].reason == ABSENT)
 
 
 def add_effect(out: Estimates, source: str, versus: str, synthetic: Arms, human: Arms | None, among: Domain) -> None:
     """The replicates pair the arms wherever they share respondents, and treat them as separate where they do not."""
     key: dict[str, Any] = {"item": synthetic[0].item.name, "item2": synthetic[1].item.name}
-    shared = synthetic[0].valid & synthetic[1].valid
-    own = _add_arms(out, source, synthetic, among.where(shared) if shared.any() else among, key | {"versus": versus})
+    people = among.where(synthetic[0].valid & synthetic[1].valid) if same_people(synthetic) else among
+    own = _add_arms(out, source, synthetic, people, key | {"versus": versus})
     if not human:
         return
     theirs = _add_arms(out, "human", human, among, key)

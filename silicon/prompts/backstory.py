@@ -24,6 +24,15 @@ class Narrator(Protocol):
         """Its entry in the manifest. `given` lists the survey's variables that it draws on."""
 
 
+def usual_attributes(survey: Survey, template: str | os.PathLike[str] | None) -> list[str]:
+    """What a backstory tells where the user names nothing."""
+    if not template:
+        return []
+    if not (style := Style(template)).for_any_survey:
+        return list(style.given)
+    return [each.item.name for each in survey.answers(filter(survey.find, style.given)) if each.valid.any()]
+
+
 class Backstory:
     """A line per attribute. A missing answer has none, and neither has anything that reveals the item.
 
@@ -39,14 +48,11 @@ class Backstory:
     ) -> None:
         self.style, self._allow = Style(template), allow or {}
         self.introduction = self.style.introduction
-        if given is None:
-            given = self.style.given if template else ()
-            if self.style.for_any_survey:
-                given = [each.item.name for each in survey.answers(filter(survey.find, given)) if each.valid.any()]
+        given = usual_attributes(survey, template) if given is None else given
         self._attributes: list[tuple[Item, np.ndarray]] = []
         for answers in survey.answers(dict.fromkeys(map(survey.require, given))):
             codes = answers.codes()
-            shown = mask_contacts if answers.item.kind == "text" else str
+            shown = mask_contacts if _is_free_text(answers.item, codes) else str
             lines = {code: self.style.line(answers.item, shown(code)) for code in set(codes)}
             self._attributes.append((answers.item, np.array([lines[code] for code in codes], dtype=object)))
         self._several_waves = len({item.wave for item, _ in self._attributes} - {None}) > 1
@@ -69,3 +75,9 @@ class Backstory:
     def describe(self) -> dict[str, Any]:
         described = {"backstory": self.style.name, "given": [item.name for item, _ in self._attributes]}
         return described | ({"allow": self._allow} if self._allow else {})
+
+
+def _is_free_text(item: Item, codes: np.ndarray) -> bool:
+    """In a small file, free text passes for a list of options: most of them one person's."""
+    unlisted = item.kind == "nominal" and not item.coded
+    return item.kind == "text" or (unlisted and 2 * len(item.options) > int(np.count_nonzero(codes)))

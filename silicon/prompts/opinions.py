@@ -23,7 +23,7 @@ class Split:
     most_known: int
     most_tests: int | None
     similarity: np.ndarray  # how alike each two questions are
-    _dealt: dict[int, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict)
+    _dealt: dict[int, tuple[list[int], np.ndarray]] = field(default_factory=dict)
 
     @cached_property
     def places(self) -> dict[str, int]:
@@ -38,17 +38,26 @@ class Split:
 
     def known(self, row: int, item: Item, nearest: int | None) -> list[int]:
         """The places of the known opinions, or of those most like the item, in the questionnaire's order."""
-        known = [place for place in self._deal(row)[0].tolist() if not self.answers[place].item.reveals(item)]
+        asked = self.places[item.name]
+        known = [place for place in self._deal(row)[0] if place not in self._revealing[asked]]
         if nearest is not None and nearest < len(known):
-            alike = self.similarity[self.places[item.name]]
-            known = sorted(known, key=lambda place: -alike[place])[:nearest]
+            known = sorted(known, key=self._unlike[asked].__getitem__)[:nearest]
         return sorted(known)
 
-    def _deal(self, row: int) -> tuple[np.ndarray, np.ndarray]:
+    @cached_property
+    def _revealing(self) -> list[set[int]]:
+        items = [each.item for each in self.answers]
+        return [{place for place, each in enumerate(items) if each.reveals(item)} for item in items]
+
+    @cached_property
+    def _unlike(self) -> list[list[float]]:
+        return (-self.similarity).tolist()
+
+    def _deal(self, row: int) -> tuple[list[int], np.ndarray]:
         if row not in self._dealt:
             answered = [name for name, place in self.places.items() if self.codes[place][row]]
             answered.sort(key=lambda name: seeded(self.seed, self.ids[row], name, "split"))
-            places = np.array([self.places[name] for name in answered], int)
+            places = [self.places[name] for name in answered]
             count = min(max(round(self.share * len(places)), 1), self.most_known)
             tests = np.zeros(len(self.answers), bool)
             tests[places[count:][: self.most_tests]] = True

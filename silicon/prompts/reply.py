@@ -83,7 +83,23 @@ def _option(text: str, question: Question, cut: bool) -> str | None:
         elif clause:
             prefaced = True
         mentioned.update(re.findall(_MARK, clause))
-    return codes[int(chosen.pop())] if len(chosen) == 1 and mentioned == chosen and not chosen & denied else None
+    if len(chosen) != 1 or mentioned != chosen or chosen & denied:
+        return None
+    option = codes[int(chosen.pop())]
+    return None if _qualified(option, text, " ".join(clauses), question) else option
+
+
+def _qualified(option: str, text: str, rest: str, question: Question) -> bool:
+    """Whether the `rest` of a reply turns the option into a longer one, as "Agree, strongly" does."""
+    if option in question.letters and re.match(rf"\W*{question.letters[option]}\b", text):
+        return False
+    labels = {each: _words(label) for each, label in question.item.options.items()}
+    longer = (label - labels[option] for label in labels.values() if labels[option] < label)
+    return any(len(word) > 3 for extra in longer for word in extra & _words(rest))
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.casefold()))
 
 
 def _is_label(text: str, question: Question) -> bool:

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal
 
-from silicon.definitions import Schema, bundled, invalid, locate, read_toml, validate
-from silicon.errors import InputError
+from silicon.definitions import Schema, bundled, invalid, locate, place, read_toml, validate
+from silicon.errors import InputError, unknown
 from silicon.survey import Item
 
 DEFAULT = "first-person"
@@ -37,7 +37,7 @@ class Template(Schema):
     extends: str | None = None  # a backstory whose sentences fill the gaps
     style: Literal["first-person", "second-person", "interview", "record"] | None = None
     introduction: str | None = None
-    given: tuple[str, ...] = ()  # the attributes to tell where the user names none; by default, its own sentences
+    given: tuple[str, ...] | None = None  # what to tell where the user names nothing; by default, its own sentences
     sentences: dict[str, Sentence | str] = {}
 
 
@@ -54,14 +54,23 @@ class Style:
         self.style = next((each.style for _, each in layers if each.style), DEFAULT)
         introductions = (each.introduction for _, each in layers if each.introduction is not None)
         self.introduction = next(introductions, _INTRODUCTIONS[self.style])
-        path, naming = next(((path, each) for path, each in layers if each.given or each.sentences), layers[0])
-        self.given = naming.given or tuple(naming.sentences)
+        path, naming = next(((p, each) for p, each in layers if each.given is not None or each.sentences), layers[0])
+        self.given = tuple(naming.sentences) if naming.given is None else naming.given
         self.for_any_survey = path in shipped  # so it leaves out what a survey lacks
         self._sentences = {
             name.casefold(): (Sentence(text=sentence) if isinstance(sentence, str) else sentence, path in shipped)
             for path, each in reversed(layers)
             for name, sentence in each.sentences.items()
         }
+        for path, each in layers:
+            for name, sentence in each.sentences.items():
+                if (
+                    isinstance(sentence, Sentence)
+                    and (like := sentence.like)
+                    and like.casefold() not in self._sentences
+                ):
+                    where = place(path, ("sentences", name, "like"))
+                    raise unknown(f"In {where}, there is no sentence '{like}' to be like", like, self._sentences)
 
     def line(self, item: Item, code: str) -> str:
         """How a person who gave this answer tells it. A missing answer ("") has no line."""
@@ -111,7 +120,7 @@ class Style:
 
 
 def _answer(item: Item, code: str) -> str:
-    label = " ".join(item.options.get(code, code).split()) if item.kind != "text" else code
+    label = " ".join(item.options.get(code, code).split())  # on one line, so that no part passes for another turn
     if code in item.scale and _is_bare(item, code) and not _is_bare(item, item.scale[0]):
         low, high = item.scale[0], item.scale[-1]
         if "scale" not in item.question:

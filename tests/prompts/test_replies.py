@@ -57,6 +57,8 @@ def read(text, item=VIEW, cut=False, words=False, prefill=False, stated=False):
                 "I would not choose B.",
                 "I don't agree",
                 "No idea",
+                "Agree, strongly.",
+                "I am: agree. Very strongly so",
                 "If I were rich, B.",
                 "B. Wait, that is wrong.",
                 "B. On reflection D suits me.",

@@ -39,6 +39,10 @@ def evenly(prompt, labels):
     return [1] * len(labels)
 
 
+def favouring(wanted, labels, weight=8):
+    return [weight if label in wanted else 1 for label in labels]
+
+
 def words_as_vectors(name, texts, base_url=None):
     vectors = np.zeros((len(texts), 512))
     for row, text in enumerate(texts):

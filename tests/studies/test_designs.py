@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.studies.conftest import LEVELS, evenly, opinions, panel, perform, voters
+from tests.studies.conftest import LEVELS, evenly, favouring, opinions, panel, perform, voters
 
 QUESTIONS = [f"q{number}" for number in range(12)]
 OPINIONS = f"""
@@ -36,10 +36,6 @@ against = ["other", "empty"]
 headline = [["own", "other"]]
 [change]
 """
-
-
-def favouring(wanted, labels, weight=8):
-    return [weight if label in wanted else 1 for label in labels]
 
 
 def test_the_ablation_finds_a_model_that_reads_only_party(run, anes):
@@ -95,16 +91,16 @@ def test_the_panel_finds_a_model_that_repeats_the_last_answer(run):
 
     people = panel()
     result = run(PANEL, people, repeat, figures=True)
-    kept = (people["happy_1"] == people["happy_2"]).mean()
+    kept, either = (people["happy_1"] == people["happy_2"]).mean(), {"group": "change=either"}
     assert result.row("retest_agreement", "happy_2").estimate == pytest.approx(kept)
-    assert result.row("agreement", "happy_2", source="own").estimate == pytest.approx(kept)
-    assert result.row("agreement", "happy_2", source="baseline:previous").estimate == pytest.approx(kept)
-    assert result.row("repeats", "happy_2", source="own").estimate == 1
+    assert result.row("agreement", "happy_2", source="own", **either).estimate == pytest.approx(kept)
+    assert result.row("agreement", "happy_2", source="baseline:previous", **either).estimate == pytest.approx(kept)
+    assert result.row("repeats", "happy_2", source="own", **either).estimate == 1
     for group, right in {"change=stayed": 1, "change=changed": 0}.items():
         assert result.row("agreement", "happy_2", source="own", group=group).estimate == right
     assert result.row("brier_diff", "", source="own", versus="other").estimate == pytest.approx(0)
     assert result.row("agreement_diff", "", source="own", versus="empty").conf_low > 0.2
-    assert result.row("brier_diff", "happy_2", source="own", versus="baseline:transition").conf_low > 0
+    assert result.row("brier_diff", "happy_2", source="own", versus="baseline:transition", **either).conf_low > 0
     assert abs(result.row("middle_diff", "happy_2", source="own").estimate) < 0.06
 
 
@@ -198,7 +194,7 @@ def test_a_temperature_sweep_shows_the_collapse(run):
         [compare]
         [complete_cases]"""
     result = run(study, voters(), sampler, figures=True)
-    assert re.search(r"At temperature 0.01, 100% .* At 1, (4[5-9]|5[0-5])% do", " ".join(str(result).split()))
+    assert re.search(r"At temperature 0.01, 100% .* At 1, (4[5-9]|5[0-5])% are", " ".join(str(result).split()))
     assert result.row("share_complete", "health", source="temperature 0.01", option="Great").estimate == 1
 
 

@@ -5,9 +5,10 @@ import re
 
 import pytest
 
+from silicon.analysis.data_table import DataTable
 from silicon.analysis.run import titles
 from silicon.errors import InputError
-from silicon.survey import read_survey
+from silicon.survey import SurveyOptions, read_survey
 from tests.studies.conftest import evenly, perform, voters
 
 START = '[simulate]\nask = ["vote"]\ngiven = ["party", "mood"]\n'
@@ -52,6 +53,16 @@ def test_a_grid_crosses_its_axes_into_one_folder(run, tmp_path):
         ("sequence = true\nmethod = 'sample'\ndraws = 2", "`draws` must be 1"),
         ("grid.order = ['fixed', 'balanced']\n[contrast]\nagainst = ['fixd']", "line 6.*did you mean 'fixed'"),
         ("[effect]", "line 4.*two or more arms"),
+        ("[data]\nwieght = 'w'", "line 5.*did you mean 'weight'"),
+        ("[data]\nfile = ['a.csv']", "line 5.*data.file"),
+        ("allow.vote = ['luck']", "line 4.*no condition asks vote and is given luck"),
+        ("[contrast]\ntopics.a = ['vote', 'vot']", "line 5.*'vot'"),
+        (
+            "grid.order = ['fixed']\ngrid.backstory = ['record']\n[contrast]\nheadline = [['fixed', 'record']]",
+            "one axis",
+        ),
+        ("[change]", "line 4.*no earlier wave"),
+        ("[coherence]", "line 4.*two or more"),
         ("[[compare]]\n[[compare]]\nbye = []", r"line 6.*compare\[2\].bye"),
     ],
 )
@@ -101,3 +112,16 @@ def test_the_pew_study_from_the_file_to_the_report(run, shared, tmp_path):
     assert {row.source for row in result.rows("majority_agreement")} == {"no persona", "ideology"}
     assert not result.estimates.duplicated(list(result.estimates.loc[:, :"term"])).any()
     assert len((tmp_path / "out/people.csv").read_text().splitlines()) == 1 + 6 * 11
+
+
+def test_figures_and_tables_for_a_paper(silicon_cli, tmp_path):
+    voters(30).assign(guess="Red").to_csv(tmp_path / "votes.csv", index=False)
+    study = '[data]\nfile = "votes.csv"\n[published]\nmodel = "m"\nsource = "s"\nanswers.vote = "guess"\n[contrast]'
+    (tmp_path / "study.toml").write_text(study)
+    assert silicon_cli("run", tmp_path / "study.toml", "--out", tmp_path, "--figures", "pdf", "--latex")[0] == 0
+    assert (tmp_path / "figures/conditions.pdf").read_bytes().startswith(b"%PDF")
+    assert "tabular" in (tmp_path / "tables/conditions.tex").read_text()
+
+
+def test_the_data_table_has_every_option_for_reading_a_survey():
+    assert set(SurveyOptions.__annotations__) - set(DataTable.model_fields) == {"own_instrument"}

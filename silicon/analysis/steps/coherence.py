@@ -2,7 +2,7 @@
 
 from silicon.analysis.lineup import Lineup
 from silicon.analysis.state import State
-from silicon.definitions import Schema
+from silicon.definitions import Schema, invalid
 from silicon.evaluate.coherence import add_coherence
 
 
@@ -11,7 +11,21 @@ class Settings(Schema):
 
 
 def perform(settings: Settings, state: State) -> None:
-    if not state.dry_run:
-        lineup = Lineup(state)
-        add_coherence(lineup.out, lineup.closed, {each.name: each.answers for each in lineup.sources}, lineup.everybody)
-        lineup.finish()
+    if state.dry_run:
+        if state.study:
+            _check([{item.name for item in each.items if item.categorical} for each in state.study.conditions], state)
+        return
+    lineup = Lineup(state)
+    shared = _check(
+        [{each.item.name for each in lineup.closed}, *(set(each.answers) for each in lineup.sources)], state
+    )
+    humans = [each for each in lineup.closed if each.item.name in shared]
+    add_coherence(lineup.out, humans, {each.name: each.answers for each in lineup.sources}, lineup.everybody)
+    lineup.finish()
+
+
+def _check(asked: list[set[str]], state: State) -> set[str]:
+    """Returns the items that all have."""
+    if len(shared := set.intersection(*asked)) < 2:
+        raise invalid(state.file, state.key, "it needs two or more items with options that every source answers")
+    return shared

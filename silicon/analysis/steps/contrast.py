@@ -7,15 +7,15 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from silicon.analysis.lineup import Levels, Lineup, neighbours
+from silicon.analysis.lineup import Levels, Lineup, asked_items, neighbours
+from silicon.analysis.people import write_people
 from silicon.analysis.state import State
 from silicon.definitions import Schema, invalid, place
 from silicon.errors import unknown
 from silicon.evaluate.baselines import Attribute, fit_baselines
 from silicon.evaluate.individuals import Guess, add_probability_scores, add_scores
-from silicon.evaluate.pooled import METRICS, Pool, add_pooled, add_pooled_contrast, add_shared, add_unusable
+from silicon.evaluate.pooled import Pool, add_pooled, add_pooled_contrast, add_shared, add_unusable
 from silicon.evaluate.wordings import add_ranges
-from silicon.spreadsheet import guard
 from silicon.stats.replicates import seeded_order
 from silicon.survey import Answers
 from silicon.survey.table import matching
@@ -35,10 +35,12 @@ def perform(settings: Settings, state: State) -> None:
         if state.study and len(state.synthetic) == 1:
             grids = {each.name: each.about.get("grid") or {"": each.name} for each in state.study.conditions}
             _contrasts(settings, state, grids)
+            _topics(settings, state, [each.name for each in asked_items(state) if each.categorical])
         return
     lineup = Lineup(state)
     out, humans, everybody = lineup.out, lineup.closed, lineup.everybody
-    contrasts, topics = _contrasts(settings, state, lineup.levels), _topics(settings, state, humans)
+    items = [each.item.name for each in humans]
+    contrasts, topics = _contrasts(settings, state, lineup.levels), _topics(settings, state, items)
     pools = {each.name: Pool(humans, each.answers) for each in lineup.sources}
     baselines = _baselines(lineup, list(pools.values()))
     once = all(each.drew_once for each in pools.values())
@@ -53,14 +55,11 @@ def perform(settings: Settings, state: State) -> None:
             _add_item_scores(lineup, name, pool.guesses[0])
     add_shared(out, pools, everybody)
     for each in contrasts:
-        add_pooled_contrast(
-            out, each["source"], pools[each["source"]], each["versus"], pools[each["versus"]], everybody, topics
-        )
+        source, versus = each["source"], each["versus"]
+        add_pooled_contrast(out, source, pools[source], versus, pools[versus], everybody, topics)
     families = _add_wordings(lineup)
-    _write_people(state, pools)
-    lineup.finish(
-        contrasts=contrasts, pooled=[each.item.name for each in humans], topics=list(topics)[1:], wordings=families
-    )
+    write_people(state.out, state.survey.ids, pools)
+    lineup.finish(contrasts=contrasts, pooled=items, topics=list(topics)[1:], wordings=families)
 
 
 def _contrasts(settings: Settings, state: State, levels: Levels) -> list[dict[str, str]]:
@@ -69,20 +68,28 @@ def _contrasts(settings: Settings, state: State, levels: Levels) -> list[dict[st
     for key, level in ((key, level) for key, each in named.items() for level in each if level not in known):
         raise unknown(f"In {place(state.file, (*state.key, key))}, '{key}' names no level '{level}'", level, known)
     against = settings.against or list(next(iter(levels.values())).values())
-    found = []
-    for source, versus, axis in neighbours(levels):
-        pair = levels[source][axis], levels[versus][axis]
-        if (headline := pair in settings.headline) or pair[1] in against:
-            rank = against.index(pair[1]) if pair[1] in against else len(against)
-            found.append((rank, {"source": source, "versus": versus, "level": pair[1], "role": "headline" * headline}))
-    return [each for _, each in sorted(found, key=lambda pair: pair[0])]
+    pairs = {
+        (source, versus): (levels[source][axis], levels[versus][axis]) for source, versus, axis in neighbours(levels)
+    }
+    if strays := [pair for pair in settings.headline if pair not in pairs.values()]:
+        raise invalid(state.file, (*state.key, "headline"), f"{list(strays[0])} are not two levels of one axis")
+    found = [
+        {"source": source, "versus": versus, "level": pair[1], "role": "headline" * (pair in settings.headline)}
+        for (source, versus), pair in pairs.items()
+        if pair in settings.headline or pair[1] in against
+    ]
+    return sorted(found, key=lambda each: [*against, each["level"]].index(each["level"]))
 
 
-def _topics(settings: Settings, state: State, humans: Sequence[Answers]) -> dict[str, list[int]]:
-    places = {each.item.name: at for at, each in enumerate(humans)}
+def _topics(settings: Settings, state: State, items: Sequence[str]) -> dict[str, list[int]]:
+    places = {name: at for at, name in enumerate(items)}
+    for topic, patterns in settings.topics.items():
+        key = (*state.key, "topics", topic)
+        if not topic or not patterns:
+            raise invalid(state.file, key, "a topic needs a name and an item")
+        if strays := [each for each in patterns if not matching(places, [each])]:
+            raise unknown(f"In {place(state.file, key)}, no item that was asked is '{strays[0]}'", strays[0], places)
     topics = {topic: [places[name] for name in matching(places, each)] for topic, each in settings.topics.items()}
-    for topic in (topic for topic, found in topics.items() if not found or not topic):
-        raise invalid(state.file, (*state.key, "topics", topic), "a topic needs a name and an item that was asked")
     if not topics:
         for name, at in places.items():
             if found := _BATTERY.fullmatch(name):
@@ -121,14 +128,3 @@ def _add_wordings(lineup: Lineup) -> dict[str, list[str]]:
         so_far = pd.concat([*(each.estimates for each in lineup.state.results), lineup.out.table()])
         add_ranges(lineup.out, so_far, families, wordings)
     return {family: [name for name in families if families[name] == family] for family in families.values()}
-
-
-def _write_people(state: State, pools: dict[str, Pool]) -> None:
-    """Each person's mean scores, for the user's own models."""
-    tables, ids = [], np.array([guard(each) for each in state.survey.ids])
-    for name, pool in pools.items():
-        counts = (~np.isnan(pool.scores[0])).sum(axis=1)
-        means = dict(zip(METRICS, np.nansum(pool.scores, axis=2) / np.maximum(counts, 1), strict=True))
-        tables.append(pd.DataFrame({"id": ids, "source": guard(name), "answers": counts, **means})[counts > 0])
-    state.out.mkdir(parents=True, exist_ok=True)
-    pd.concat(tables).to_csv(state.out / "people.csv", index=False, float_format="%.6g")

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from silicon.analysis.lineup import Lineup, neighbours, study_of
 from silicon.analysis.state import State
 from silicon.definitions import Schema, invalid
-from silicon.evaluate.effects import add_effect
+from silicon.evaluate.effects import add_effect, same_people
+from silicon.survey import Item
 
 
 class Settings(Schema):
@@ -19,15 +20,15 @@ def perform(settings: Settings, state: State) -> None:
     if state.dry_run:
         return
     lineup = Lineup(state)
-    answers = {each.name: each.answers for each in lineup.sources}
+    sources, paired = lineup.studied, []
     for source, versus, treated, control in trials:
         human = lineup.humans[treated], lineup.humans[control]
         split = treated != control and all(each.valid.any() for each in human)
-        synthetic = answers[source][treated], answers[versus][control]
-        add_effect(lineup.out, source, versus, synthetic, human if split else None, lineup.everybody)
-    lineup.finish(
-        assigned=not all(each.only[item.name].all() for each in study_of(state).conditions for item in each.items)
-    )
+        synthetic = sources[source].answers[treated], sources[versus].answers[control]
+        names = sources[source].name, sources[versus].name
+        add_effect(lineup.out, *names, synthetic, human if split else None, lineup.everybody)
+        paired.append(same_people(synthetic))
+    lineup.finish(arms_paired=all(paired))
 
 
 def _trials(axis: str, state: State) -> Iterator[tuple[str, str, str, str]]:
@@ -38,13 +39,17 @@ def _trials(axis: str, state: State) -> Iterator[tuple[str, str, str, str]]:
     for source, versus, differing in neighbours(levels):
         if differing == axis and levels[versus][axis] == first:
             arms = conditions[source].items, conditions[versus].items
-            shapes = [
-                [(each.categorical and set(each.options), each.scale, each.kind == "text") for each in arm]
-                for arm in arms
-            ]
-            if shapes[0] != shapes[1] or any(text for *_, text in shapes[0]):
-                problem = (
-                    f"the arms '{source}' and '{versus}' must ask as many closed items, with the same codes and order"
-                )
-                raise invalid(state.file, state.key, problem)
+            if len(arms[0]) != len(arms[1]) or not all(map(_comparable, *arms)):
+                needs = "as many closed items, with the same codes for the same answers, in the same order"
+                raise invalid(state.file, state.key, f"the arms '{source}' and '{versus}' must ask {needs}")
             yield from ((source, versus, one.name, other.name) for one, other in zip(*arms, strict=True))
+
+
+def _comparable(one: Item, other: Item) -> bool:
+    """Options go together by their codes. An arm may reword one, but not give it another option's words."""
+    if not (one.categorical and other.categorical):
+        return one.kind == other.kind == "numeric"
+    theirs = {code: label.casefold() for code, label in other.options.items()}
+    ours = ((code, label.casefold()) for code, label in one.options.items())
+    moved = any(label in theirs.values() and theirs.get(code) != label for code, label in ours)
+    return set(one.options) == set(other.options) and one.scale == other.scale and not moved

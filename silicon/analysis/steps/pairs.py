@@ -6,11 +6,13 @@ from pydantic import Field
 
 from silicon.analysis.conditions import opinion_questions
 from silicon.analysis.inputs import new_result, replicates_of
+from silicon.analysis.lineup import asked_items
 from silicon.analysis.state import State
 from silicon.definitions import Schema, invalid
 from silicon.evaluate.estimates import Estimates
 from silicon.evaluate.pairs import Pairs
 from silicon.stats.replicates import seeded_order
+from silicon.survey import Answers, Survey
 
 STRANGERS = 250  # people in a random group, whose pairs stand for all pairs
 
@@ -25,17 +27,19 @@ class Settings(Schema):
 
 def perform(settings: Settings, state: State) -> None:
     survey = state.survey
-    same = survey.answers(name for name in settings.same if name.casefold() not in state.lacking)
+    same = _each_once(survey, [name for name in settings.same if name.casefold() not in state.lacking])
     trait = survey[settings.differ]
-    asked = [item.name for item in state.study.conditions[0].items] if state.study else []
-    questions = survey.answers(settings.questions or asked) or opinion_questions(survey)
-    questions = [each for each in questions if each.item.categorical and not each.item.reveals(trait.item)]
+    named = settings.questions or [item.name for item in asked_items(state)]
+    questions = _each_once(survey, named) or opinion_questions(survey, [])
+    # People with the same demographics would agree on those, whatever their opinions.
+    profile = [each.item for each in [*same, trait]]
+    questions = [each for each in questions if each.item.categorical and not any(map(each.item.reveals, profile))]
     if not questions or not same:
         raise invalid(state.file, state.key, "it needs questions with options, and a variable in `same`")
     if state.dry_run:
         return
     items = [each.item for each in [*same, trait, *questions]]
-    design = survey.design(item.name for item in items)
+    design = state.design(items)
     replicates, out = replicates_of(design, survey), Estimates()
     people = replicates.domain(design.weights > 0)
     pairs = Pairs(questions, people, settings.least_questions)
@@ -52,3 +56,7 @@ def perform(settings: Settings, state: State) -> None:
         "questions": len(questions),
     }
     state.results.append(result)
+
+
+def _each_once(survey: Survey, names: list[str]) -> list[Answers]:
+    return survey.answers(dict.fromkeys(map(survey.require, names)))

@@ -31,9 +31,12 @@ def perform(settings: Settings, state: State) -> None:
     ]
     if not parts:
         raise InputError(f"In {state.file}, [published] needs `answers` or `probabilities`.")
+    given = [name for name in settings.given if survey.find(name) and survey[name].valid.any()]
+    if lacking := [name for name in settings.given if name not in given]:
+        state.notes.append(f"{survey.table.name} has no answers on {preview(lacking)}, so the baselines go without.")
     condition = {
         "model": {"name": settings.model, "provider": settings.source},
-        "given": [name for name in settings.given if survey.find(name) and survey[name].valid.any()],
+        "given": given,
         "method": "probabilities" if settings.probabilities else "sample",
         "temperature": settings.temperature,
     }

@@ -12,7 +12,8 @@ from silicon.report.words import MOST_DRAWN, answer, defined
 
 ORDER = 4
 BASELINES = {"baseline:previous": "same as last time", "baseline:transition": "transition table"}
-GROUPS = {"": "everybody", "change=stayed": "stayers", "change=changed": "changers"}
+EITHER = "change=either"
+GROUPS = {EITHER: "everybody", "change=stayed": "stayers", "change=changed": "changers"}
 
 
 def build(result: Result) -> Section | None:
@@ -53,7 +54,7 @@ def _findings(result: Result, items: list[str], source: str) -> list[str]:
     kept = words.listed(
         f"{result.row('retest_agreement', item).estimate:.0%} on {result.label(item)}" for item in items
     )
-    gaps = defined(result.row("brier_diff", item, source=source, versus="baseline:transition") for item in items)
+    gaps = defined(result.rows("brier_diff", source=source, versus="baseline:transition", group=EITHER))
     tones = [tone(row) for row in gaps]
     found = [
         f"People give the same answer again for {kept}. A transition table clearly beats “{source}” on "

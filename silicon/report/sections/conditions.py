@@ -55,8 +55,9 @@ def _findings(result: Result, sources: list[str]) -> list[str]:
         _contrast(result, each["source"], each["versus"]) for each in result.about["contrasts"] if each["role"]
     ]
     ranked = defined(result.rows("brier_shared")) or defined(pooled(result, "brier", name) for name in sources)
-    if not ranked:
-        return []
+    asked = {frozenset(result.about["sources"][name].get("wording", ())) for name in sources}
+    if not ranked or (ranked[0].metric == "brier" and len(asked) > 1):  # other questions would give other scores
+        return list(filter(None, headlines[:4]))
     best = min(ranked, key=lambda row: row.estimate).source
     brier, right = (pooled(result, metric, best) for metric in ("brier", "agreement"))
     shared = " on the answers that all gave" * (ranked[0].metric == "brier_shared" and ranked[0].note != brier.note)
@@ -94,18 +95,26 @@ def _scores(result: Result, lines: list[str]) -> Table:
     sided = any(
         pooled(result, "agreement", n).estimate != pooled(result, "agreement_collapsed", n).estimate for n in lines
     )
+    shared = {row.source: row for row in defined(result.rows("brier_shared"))}
+    if all(abs(row.estimate - pooled(result, "brier", name).estimate) < 5e-4 for name, row in shared.items()):
+        shared = {}
     for name in lines:
         brier = pooled(result, "brier", name)
         scores = [cell(pooled(result, "agreement", name), ".0%")]
         scores += [cell(pooled(result, "agreement_collapsed", name) if sided else None, ".0%"), cell(brier, ".3f")]
+        scores += [cell(shared.get(name), ".3f")]
         scores += [
             cell(result.row(m, items[0], source=name) if len(items) == 1 else None) for m in ("tetrachoric", "auc")
         ]
         failed = pooled(result, "unusable_answers", name)
         counts = [shown(failed.estimate, ".0%") if failed and failed.estimate > 0 else "", f"{brier.n:,}"]
         rows.append([Cell(BASELINES[name], "muted") if name in BASELINES else name, *scores, *counts])
-    header = ["Condition", "Right", "Same side", "Brier", "Tetrachoric r", "AUC", "Unusable", "People"]
-    return words.long_table("", Table(header, rows, name="conditions"), len(rows))[0]
+    header = ["Condition", "Right", "Same side", "Brier", "Like for like", "Tetrachoric r", "AUC", "Unusable", "People"]
+    caption = (
+        "Like for like: the Brier score on the answers that every condition gave. One drawn answer scores worse than "
+        "probabilities for that reason alone, so if any condition drew one, all are scored as if they had."
+    )
+    return words.long_table("", Table(header, rows, caption * bool(shared), name="conditions"), len(rows))[0]
 
 
 def _contrasts(result: Result) -> Table:

@@ -18,9 +18,10 @@ def build(result: Result) -> Section | None:
             trials.setdefault((row.source, row.item), []).append(row)
     if not trials:
         return None
-    dealt = "one arm, at random" if result.about["assigned"] else "every arm, so its effect is paired"
+    dealt = "Each synthetic respondent got every arm, so the effect is paired"
+    dealt = dealt if result.about["arms_paired"] else "The arms went to different synthetic respondents"
     blocks: list[Any] = [
-        f"Each synthetic respondent got {dealt}. The intervals cover the sampling of respondents, and not the choice "
+        f"{dealt}. The intervals cover the sampling of respondents, and not the choice "
         "of model or prompt. The human effect is from everybody in the survey who was asked either question."
     ]
     for rows in trials.values():

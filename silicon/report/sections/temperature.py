@@ -39,17 +39,31 @@ def build(result: Result) -> Section | None:
     ]
     series = {name: tops[name] for name in ["human", *sources[:MOST_DRAWN]]}
     figure = side_by_side("temperature", "", labels, Panel("Give the source's commonest answer (%)", series, True))
-    means = {name: fmean(row.estimate for row in found if row) for name, found in tops.items() if any(found)}
-    cold, warm = sources[0], sources[-1]
-    finding = (
-        f"At temperature {heat[cold]:g}, {means[cold]:.0%} of the synthetic respondents give an item's commonest "
-        f"answer, on average over {count(len(items), 'item')}. At {heat[warm]:g}, {means[warm]:.0%} do"
-        + (f", and among the humans {means['human']:.0%}." if "human" in means else ".")
-    )
     table = Table(
         ["Item", *sources, "Humans"], rows, "Each source's commonest answer, and its share.", name="temperature"
     )
-    return Section("Temperature", [figure, table], [finding], opening=True)
+    return Section("Temperature", [figure, table], _findings(result, heat, tops), opening=True)
+
+
+def _findings(result: Result, heat: dict[str, float], tops: dict[str, list[Any]]) -> list[str]:
+    """The coldest source against the warmest that is otherwise the same."""
+    means = {name: fmean(row.estimate for row in found if row) for name, found in tops.items() if any(found)}
+    cold, sources = min(heat, key=heat.__getitem__), result.about["sources"]
+    warmer = [name for name in heat if heat[name] > heat[cold] and _alike(sources[name], sources[cold])]
+    if not warmer:
+        return []
+    warm = max(warmer, key=heat.__getitem__)
+    return [
+        f"At temperature {heat[cold]:g}{f' (“{cold}”)' * (len(warmer) < len(heat) - 1)}, {means[cold]:.0%} of the "
+        f"usable answers are an item's commonest, on average over {count(len(tops[cold]), 'item')}. "
+        f"At {heat[warm]:g}, {means[warm]:.0%} are"
+        + (f", and among the humans {means['human']:.0%}." if "human" in means else ".")
+    ]
+
+
+def _alike(one: dict[str, Any], other: dict[str, Any]) -> bool:
+    levels = one.get("grid", {}).items() - other.get("grid", {}).items()
+    return len(levels) <= 1 and all(one.get(each) == other.get(each) for each in ("model", "backstory", "given"))
 
 
 def _commonest(result: Result, item: str, source: str) -> Any:
