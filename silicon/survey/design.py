@@ -2,13 +2,12 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from fnmatch import fnmatchcase
 
 import numpy as np
 
 from silicon.errors import InputError, preview
 from silicon.survey.instrument import Instrument
-from silicon.survey.table import Column, Table
+from silicon.survey.table import Column, Table, matching
 
 
 @dataclass(frozen=True)
@@ -51,7 +50,7 @@ def _fullest(table: Table, names: Sequence[str], role: str) -> str:
     columns = table.read([each[0] for each in found if len(each) == 1])
     if len(columns) == 1:
         return columns[0].name
-    blanks = [_blank(column) for column in columns]
+    blanks = [column.blank() for column in columns]
     # Those who lack the chosen weight would drop out unseen, as whole years do in the cumulative GSS.
     if fitting := [column for column, blank in zip(columns, blanks, strict=True) if (blank == np.all(blanks, 0)).all()]:
         return fitting[0].name
@@ -61,17 +60,11 @@ def _fullest(table: Table, names: Sequence[str], role: str) -> str:
     )
 
 
-def _blank(column: Column) -> np.ndarray:
-    return column.codes.categories.isin(["", "NA", "N/A", "n/a", "NaN", "nan", ".", *column.declared_missing])[
-        column.codes.codes
-    ]
-
-
 def build_design(ids: np.ndarray, columns: dict[str, Column]) -> Design:
     """The design from the columns that play each role. A blank weight is a person who was not interviewed."""
     weights = np.ones(len(ids))
     if column := columns.get("weight"):
-        weights = np.where(_blank(column), 0.0, column.numbers())
+        weights = np.where(column.blank(), 0.0, column.numbers())
         if (bad := ~(np.isfinite(weights) & (weights >= 0))).any():
             raise InputError(
                 f"The weight {column.name} is negative or not a number for {bad.sum():,} respondents "
@@ -81,7 +74,7 @@ def build_design(ids: np.ndarray, columns: dict[str, Column]) -> Design:
             raise InputError(f"The weight {column.name} is zero for everybody; name another or use --unweighted.")
     units = {role: np.asarray(columns[role].codes) for role in ("strata", "psu") if role in columns}
     for role in units:
-        if (blank := _blank(columns[role]) & (weights > 0)).any():
+        if (blank := columns[role].blank() & (weights > 0)).any():
             raise InputError(
                 f"The {role} variable {columns[role].name} is blank for {blank.sum():,} respondents "
                 f"(ids {preview(ids[blank])}); fill it in or give them a weight of zero."
@@ -95,7 +88,7 @@ def with_absent_psus(design: Design, unfiltered: Table) -> Design:
         return design
     roles = [role for role in ("strata", "psu") if role in design.variables]
     columns = unfiltered.read([design.variables[role] for role in roles])
-    known = ~_blank(columns[-1])
+    known = ~columns[-1].blank()
     strata = np.asarray(columns[0].codes)[known] if design.strata is not None else [""] * known.sum()
     own = design.strata if design.strata is not None else [""] * len(design.psus)
     absent = set(zip(strata, np.asarray(columns[-1].codes)[known], strict=True)) - set(
@@ -107,8 +100,7 @@ def with_absent_psus(design: Design, unfiltered: Table) -> Design:
 
 def with_replicates(design: Design, ids: np.ndarray, table: Table, pattern: str, kind: str | None) -> Design:
     """The design with the file's own replicate weights, named by a list or by a pattern such as "repwt*"."""
-    patterns = [each.strip().casefold() for each in pattern.split(",")]
-    names = [name for name in table.labels if any(fnmatchcase(name.casefold(), each) for each in patterns)]
+    names = matching(table.labels, [each.strip() for each in pattern.split(",")])
     names = [name for name in names if name != design.variables.get("weight")]
     if len(names) < 2:
         raise InputError(

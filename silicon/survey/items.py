@@ -1,8 +1,6 @@
 """A file's column, with or without an instrument's definition, as an item and its human answers."""
 
-import re
 from dataclasses import dataclass, replace
-from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -13,6 +11,7 @@ from silicon.survey.instrument import ItemDefinition
 from silicon.survey.labels import form_scale, halves, one_spelling, plain_label, plain_question, with_codes
 from silicon.survey.missing import missing_reasons
 from silicon.survey.table import Column, categorical
+from silicon.survey.words import Words
 
 MOST_POINTS = 12  # more unlabelled numbers than this are a quantity, not a set of options
 MOST_OPTIONS = 100  # more distinct texts than this are free text
@@ -140,10 +139,8 @@ def conformed(variable: Variable, definition: ItemDefinition, origin: str) -> Va
     item = variable.item
     if not (strays := [each for each in variable.answered() if not accepts(item, each)]):
         return variable
-    others = {each: (*definition.written.get(each, ()), *item.spellings.get(each, ())) for each in item.options}
-    texts = [(each, text) for each, label in item.options.items() for text in (*others[each], label)]
-    known = {loose(text): each for each, text in texts}
-    found = {each: known.get(loose(each), code(number(each))) for each in strays}
+    words = Words(item, definition.written)
+    found = {each: words.option(each) or code(number(each)) for each in strays}
     if strays := [each for each in strays if not accepts(item, found[each])]:
         raise InputError(
             f"{origin} holds {preview(strays)}, which the item '{item.name}' does not allow; "
@@ -158,11 +155,6 @@ def accepts(item: Item, code: str) -> bool:
         return item.kind == "text" or code in item.options
     value, (low, high) = number(code), item.limits or (-np.inf, np.inf)
     return value is not None and low <= value <= high
-
-
-def loose(text: str) -> str:
-    """A label without the letter case, spacing and punctuation that people vary."""
-    return re.sub(r"[^\w<>+$%]", "", normalize("NFKC", text).casefold()) if number(text) is None else text
 
 
 def _whole(codes: list[str]) -> bool:

@@ -1,6 +1,5 @@
 """Which of an item's answers a value in somebody else's table stands for."""
 
-import re
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -8,12 +7,11 @@ import numpy as np
 
 from silicon.errors import preview
 from silicon.survey.answers import Answers, Item, code, code_order, number
-from silicon.survey.items import loose
 from silicon.survey.labels import plain_label
 from silicon.survey.missing import far_above, named_reason
 from silicon.survey.survey import Survey
-
-BLANK = re.compile(r"|na|n/a|#n/a|<na>|nan|null|\.[a-z]?", re.IGNORECASE)  # as R, Stata, pandas and Excel write it
+from silicon.survey.table import BLANK
+from silicon.survey.words import Words
 
 
 @dataclass(frozen=True)
@@ -42,7 +40,7 @@ class Vocabulary:
             return item, {value: value for value in values if not BLANK.fullmatch(value)}
         texts = {value: plain_label(value, label) for value, label in labels.items()}
         texts = {value: text for value, text in texts.items() if number(text) is None}
-        by_label = {value: found for value, text in texts.items() if (found := self._worded(text))}
+        by_label = {value: found for value, text in texts.items() if (found := self._words.option(text))}
         renumbered = item.categorical and any(value != found for value, found in by_label.items())
         matched = {}
         for value in values:
@@ -63,7 +61,8 @@ class Vocabulary:
 
     def _code(self, value: str) -> str | None:
         item, spelled = self.human.item, code(number(value))
-        if found := next((each for each in (value, spelled) if each in item.options), None) or self._worded(value):
+        coded = next((each for each in (value, spelled) if each in item.options), None)
+        if found := coded or self._words.option(value):
             return found
         if not spelled or spelled in self.not_answers:
             return None
@@ -75,21 +74,9 @@ class Vocabulary:
             possible = not item.coded and spelled.isdecimal() and all(map(str.isdecimal, item.options))
         return spelled if possible and (item.limits or not far_above(spelled, self._range[1])) else None
 
-    def _worded(self, text: str) -> str | None:
-        """The option that a text names: in any letter case, or failing that with any punctuation."""
-        found = self._words.get(text.casefold()) or self._words.get(_loose_key(text), set())
-        return next(iter(found)) if len(found) == 1 and loose(text) else None
-
     @cached_property
-    def _words(self) -> dict[str, set[str]]:
-        item, words = self.human.item, dict[str, set[str]]()
-        truth = {"0": ("false",), "1": ("true",)} if set(item.options) <= {"0", "1"} else {}
-        for option, label in item.options.items():
-            others = (word for each in (item.spellings, self.written, truth) for word in each.get(option, ()))
-            for word in (option, label, f"{option}. {label}", *others):
-                for spelling in (word.casefold(), _loose_key(word)):
-                    words.setdefault(spelling, set()).add(option)
-        return words
+    def _words(self) -> Words:
+        return Words(self.human.item, self.written)
 
     @cached_property
     def _range(self) -> tuple[float, float]:
@@ -99,8 +86,3 @@ class Vocabulary:
             return -np.inf, np.inf
         seen = [float(each) for each in human.item.options] if human.item.categorical else human.values[human.valid]
         return np.min(seen), np.max(seen)
-
-
-def _loose_key(text: str) -> str:
-    """Marked, so that the number 1829 does not pass for the label "18-29"."""
-    return text if number(text) is not None else f"~{loose(text)}"

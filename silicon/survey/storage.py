@@ -30,6 +30,10 @@ class Stored:
     def suffix(self) -> str:
         return PurePath(self.name).suffix.lower()
 
+    @property
+    def size(self) -> int:
+        return self.source.stat().st_size if isinstance(self.source, Path) else len(self.source)
+
     def open(self) -> Any:
         return self.source.open("rb") if isinstance(self.source, Path) else io.BytesIO(self.source)
 
@@ -58,8 +62,8 @@ class Stored:
 
 def stored(path: Path, suffixes: Collection[str]) -> Stored:
     """The data file at a path, or the one with any of these suffixes inside it."""
-    check_size(path.name, path.stat().st_size, path.stat().st_size)
     file = Stored(path.name, path)
+    check_size(file.name, file.size, file.size)
     if file.suffix == ".gz":
         return Stored(path.stem, file.unpacked())
     if file.suffix != ".zip":

@@ -15,9 +15,9 @@ from silicon.spreadsheet import unguard
 from silicon.survey.answers import Answers, Item, code, code_order, number
 from silicon.survey.design import build_design
 from silicon.survey.files import Data
-from silicon.survey.matching import BLANK, Vocabulary
+from silicon.survey.matching import Vocabulary
 from silicon.survey.survey import Survey
-from silicon.survey.synthetic_rows import NOT_CALLED, Rows, per_row, to_answers
+from silicon.survey.synthetic_rows import NOT_CALLED, Rows, to_answers
 from silicon.survey.synthetic_runs import (
     RUN_FORMAT,
     answers_table,
@@ -26,7 +26,7 @@ from silicon.survey.synthetic_runs import (
     read_manifest,
     worded_item,
 )
-from silicon.survey.table import Column, Table, categorical
+from silicon.survey.table import BLANK, Column, Table, categorical
 
 __all__ = ["RUN_FORMAT", "Source", "human_answers", "read_manifest", "read_sources"]
 
@@ -254,9 +254,8 @@ def _long_pieces(table: Table, places: np.ndarray) -> dict[tuple[str, str], _Pie
 def _probabilities(column: Column) -> np.ndarray:
     """NaN for a blank and infinity for other text. Spelling millions of numbers as codes would take gigabytes."""
     numbers = np.require(column.numbers(), requirements="W")
-    unread = np.flatnonzero(np.isnan(numbers))
-    if len(unread):
-        numbers[unread[~per_row(column.codes_at(unread), lambda text: bool(BLANK.fullmatch(text)), bool)]] = np.inf
+    if (unread := np.isnan(numbers)).any():
+        numbers[unread & ~column.blank()] = np.inf
     return numbers
 
 

@@ -8,7 +8,8 @@ import pandas as pd
 
 from silicon.errors import InputError, preview
 from silicon.survey.answers import ABSENT, Answers, Item
-from silicon.survey.matching import BLANK, Vocabulary
+from silicon.survey.matching import Vocabulary
+from silicon.survey.table import BLANK
 
 NOT_CALLED = "missing"  # the status of a call that a run has not made yet
 LEAST_MASS = 0.01  # with less than this on the options, rescaling would make an answer of noise

@@ -13,10 +13,10 @@ import pandas as pd
 from silicon.errors import InputError, existing
 from silicon.survey.answers import Answers, Item
 from silicon.survey.files import Data, Table, open_table
+from silicon.survey.storage import Stored, damaged, open_zip
 from silicon.survey.survey import Survey
 
 RUN_FORMAT = 1
-LARGEST_MEMBER = 8 * 2**30  # bytes, unzipped
 
 
 def read_manifest(data: Data) -> dict[str, Any]:
@@ -116,12 +116,12 @@ def _member(data: Any, name: str, extract: bool = True) -> Iterator[Path | None]
     if path.suffix.lower() != ".zip" or not path.is_file() or not zipfile.is_zipfile(path):
         yield path / name if (path / name).is_file() else None
         return
-    with zipfile.ZipFile(path) as archive, tempfile.TemporaryDirectory() as folder:
+    with open_zip(Stored(path.name, path)) as archive, tempfile.TemporaryDirectory() as folder:
         found = [each for each in archive.infolist() if PurePosixPath(each.filename).name == name]
-        if len(found) > 1 or any(each.file_size > LARGEST_MEMBER for each in found):
-            raise InputError(f"{path} holds several runs, or a file of over 8 GB; unzip it and name one run's folder.")
+        if len(found) > 1:
+            raise InputError(f"{path} holds several runs; unzip it and name one run's folder.")
         try:
             member = None if not found else Path(archive.extract(found[0], folder)) if extract else path
         except zipfile.BadZipFile as error:
-            raise InputError(f"{path} is not a whole zip file ({error}); download it again.") from None
+            raise damaged(path.name, error) from None
         yield member

@@ -14,6 +14,7 @@ from silicon.errors import InputError, unknown
 from silicon.survey.answers import code
 
 MOST_COLUMNS = 50_000
+BLANK = re.compile(r"|na|n/a|#n/a|<na>|nan|null|\.[a-z]?", re.IGNORECASE)  # as R, Stata, pandas and Excel write it
 
 
 class Unspelled(Protocol):
@@ -22,6 +23,21 @@ class Unspelled(Protocol):
     def codes(self) -> pd.Categorical: ...
     def numbers(self) -> np.ndarray: ...
     def at(self, rows: np.ndarray) -> "Unspelled": ...
+
+
+@dataclass(frozen=True)
+class Numbers:
+    values: np.ndarray
+
+    def codes(self) -> pd.Categorical:
+        index, distinct = pd.factorize(self.values, use_na_sentinel=False)
+        return categorical(index, list(map(code, distinct.tolist())))
+
+    def numbers(self) -> np.ndarray:
+        return self.values
+
+    def at(self, rows: np.ndarray) -> "Numbers":
+        return Numbers(self.values[rows])
 
 
 class _Codes:
@@ -50,12 +66,15 @@ class Column:
     levels: tuple[str, ...] = ()  # of a factor, which has texts in an order but no codes
     ordered: bool = False  # whether the file says that this order is a scale
 
-    def codes_at(self, rows: np.ndarray) -> pd.Categorical:
-        """The codes of these rows, without spelling the others'."""
-        stored = vars(self)["stored"]
-        return (
-            stored[rows].remove_unused_categories() if isinstance(stored, pd.Categorical) else stored.at(rows).codes()
-        )
+    def blank(self) -> np.ndarray:
+        """Which rows are empty or declared missing."""
+        if isinstance(stored := vars(self)["stored"], pd.Categorical):
+            texts, declared = stored.categories.tolist(), self.declared_missing
+            return np.array([each in declared or bool(BLANK.fullmatch(each)) for each in texts], bool)[stored.codes]
+        blank = np.isnan(stored.numbers())
+        if blank.any():
+            blank[blank] = Column(self.name, stored.at(np.flatnonzero(blank)).codes()).blank()
+        return blank
 
     def numbers(self) -> np.ndarray:
         """The values as numbers, with NaN for anything else."""

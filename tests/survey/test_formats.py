@@ -53,6 +53,27 @@ def test_every_format_gives_the_same_survey(tmp_path, name):
     check(tmp_path / name)
 
 
+@pytest.mark.parametrize("name", ["a.xls", "a.ods"])
+def test_other_workbooks(name):
+    check(Path(__file__).parent / "workbooks" / name)
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_a_blank_weight_is_a_person_who_was_not_interviewed(tmp_path, name):
+    WRITERS[name](FRAME.assign(weight=[0.5, np.nan, 2]), tmp_path / name)
+    assert read_survey(tmp_path / name, weight="weight").design([]).weights.tolist() == [0.5, 0, 2]
+
+
+def test_options_that_differ_only_in_punctuation_are_kept_apart():
+    def read(*written):
+        items = {"blood": {"column": "group", "options": {"1": "A-", "2": "A", "3": "B"}}}
+        return read_survey(pd.DataFrame({"group": written}), own_instrument={"items": items})["blood"].codes().tolist()
+
+    assert read("A-", "a", "b.") == ["1", "2", "3"]
+    with pytest.raises(InputError, match="A –"):
+        read("A –", "B")
+
+
 def test_portable_spss_and_sas(tmp_path):
     pyreadstat.write_por(pd.DataFrame({"ID": [1, 2, 3], "AGE": [30, None, 50]}), tmp_path / "a.por")
     for path in (tmp_path / "a.por", R / "people.sas7bdat"):
@@ -106,7 +127,7 @@ def test_a_row_is_not_empty_because_the_columns_read_are(write):
 def test_an_accent_far_down_a_large_file(write):
     path = write("a.csv", "id,town\n" + "".join(f"{row},Lima\n" for row in range(400_000)) + "x,Zürich\n", "cp1252")
     town = open_table(path).read(["town"])[0]
-    assert town.codes_at(np.array([0, 400_000])).tolist() == ["Lima", "Zürich"]
+    assert town.codes[[0, 400_000]].tolist() == ["Lima", "Zürich"]
 
 
 WORDS = st.text(st.characters(categories=["L"]) | st.sampled_from(',;"\n\t|’😀'), max_size=12).map(

@@ -20,12 +20,12 @@ from silicon.report.blocks import shown
 from silicon.stats.replicates import Replicates
 from silicon.survey import ABSENT, Answers, Source, read_sources, read_survey
 from silicon.survey.instrument import Names
-from silicon.survey.items import loose
 from silicon.survey.lists import entries
 from silicon.survey.missing import missing_reasons
 from silicon.survey.sheets import COLUMNS
 from silicon.survey.synthetic_runs import read_examples
 from silicon.survey.table import factorize
+from silicon.survey.words import loose
 
 LEAST_LIFT = 0.05  # over chance, for a judge to be of use
 

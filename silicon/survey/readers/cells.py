@@ -35,7 +35,7 @@ class Cells:
             index[row : row + len(block)] = block.indices.to_numpy() + seen
             row, seen = row + len(block), seen + len(block.dictionary)
         texts = pa.chunked_array([block.dictionary for block in blocks], pa.string())
-        return cls(texts, index, where, comma)
+        return cls(pc.utf8_trim_whitespace(texts), index, where, comma)
 
     def at(self, rows: np.ndarray) -> "Cells":
         used, index = np.unique(self.index[rows], return_inverse=True)

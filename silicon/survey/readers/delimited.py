@@ -3,13 +3,14 @@
 import codecs
 import csv
 import re
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
 from silicon.errors import InputError
@@ -19,6 +20,7 @@ from silicon.survey.storage import Stored, encoding
 from silicon.survey.table import Column, Table, check_width
 
 BLOCK = 2**22  # bytes read at a time, and so the longest row
+THREADED = 2**27  # bytes
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _SEPARATORS: dict[str, Comma] = {"\t": "unknown", ";": "decimal", "|": "unknown", ",": "thousands"}
 
@@ -105,6 +107,10 @@ class _Rows:
 
     def _load(self, positions: list[int]) -> dict[int, Cells]:
         wanted = [str(at) for at in dict.fromkeys(positions)]
+        # Threads read ahead without limit and cannot number rows, so they are for small files with even rows.
+        with suppress(pa.ArrowInvalid, UnicodeDecodeError):
+            if self.file.size < THREADED:
+                return self._parse(wanted, None)
         uneven = []
 
         def on_uneven(row: Any) -> str:
@@ -112,31 +118,8 @@ class _Rows:
                 uneven.append(row)
             return "error" if uneven else "skip"
 
-        blocks: dict[str, list[pa.DictionaryArray]] = {at: [] for at in wanted}
         try:
-            source = self.file.source
-            with pa.BufferReader(source) if isinstance(source, bytes) else pa.OSFile(str(source)) as stream:
-                batches = arrow_csv.open_csv(
-                    stream,
-                    arrow_csv.ReadOptions(
-                        use_threads=False,
-                        block_size=BLOCK,
-                        skip_rows=self.skipped,
-                        column_names=[str(at) for at in range(self.width)],
-                        encoding=self.codec,
-                    ),
-                    arrow_csv.ParseOptions(
-                        delimiter=self.separator, newlines_in_values=self.quoted, invalid_row_handler=on_uneven
-                    ),
-                    arrow_csv.ConvertOptions(
-                        column_types=dict.fromkeys(wanted, pa.dictionary(pa.int32(), pa.string())),
-                        include_columns=wanted,
-                    ),
-                )
-                for batch in batches:
-                    for at, block in zip(wanted, batch.columns, strict=True):
-                        texts = pc.utf8_trim_whitespace(block.dictionary)
-                        blocks[at].append(pa.DictionaryArray.from_arrays(block.indices, texts, safe=False))
+            return self._parse(wanted, on_uneven)
         except (pa.ArrowInvalid, UnicodeDecodeError) as error:
             if uneven:
                 raise InputError(
@@ -145,7 +128,30 @@ class _Rows:
                 ) from None
             if not re.search("Empty CSV|Could not skip", str(error)):  # which mean that there is only a header
                 raise InputError(f"{self.file.name} could not be read ({error}); save it again as CSV UTF-8.") from None
-        cells = {int(at): Cells.from_blocks(blocks.pop(at), "", None) for at in wanted}
+        return {int(at): Cells.from_blocks([], "", None) for at in wanted}
+
+    def _parse(self, wanted: list[str], on_uneven: Callable[[Any], str] | None) -> dict[int, Cells]:
+        source = self.file.source
+        with pa.BufferReader(source) if isinstance(source, bytes) else pa.OSFile(str(source)) as stream:
+            table = arrow_csv.read_csv(
+                stream,
+                arrow_csv.ReadOptions(
+                    use_threads=not on_uneven,
+                    block_size=BLOCK if on_uneven else BLOCK // 4,
+                    skip_rows=self.skipped,
+                    column_names=[str(at) for at in range(self.width)],
+                    encoding=self.codec,
+                ),
+                arrow_csv.ParseOptions(
+                    delimiter=self.separator, newlines_in_values=self.quoted, invalid_row_handler=on_uneven
+                ),
+                arrow_csv.ConvertOptions(
+                    column_types=dict.fromkeys(wanted, pa.dictionary(pa.int32(), pa.string())), include_columns=wanted
+                ),
+            )
+        cells = {}
+        for at in wanted:
+            cells[int(at)], table = Cells.from_blocks(table[at].chunks, "", None), table.drop_columns(at)
         pa.default_memory_pool().release_unused()
         return cells
 

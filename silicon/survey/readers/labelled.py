@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 from pathlib import Path
+from types import NoneType
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ import pyreadstat
 
 from silicon.survey.answers import code
 from silicon.survey.storage import Stored, damaged, encoding
-from silicon.survey.table import Column, Table, categorical
+from silicon.survey.table import Column, Numbers, Table, categorical
 
 _READERS: dict[str, tuple[Any, dict[str, Any]]] = {
     # Stata files often mix encodings, so their bytes come through unchanged and are decoded label by label.
@@ -39,6 +40,9 @@ def read(file: Stored) -> Table:
 
     def column(name: str, values: Any, meta: Any) -> Column:
         numeric = meta.readstat_variable_types[own[name]] != "string"
+        coded, spans = meta.variable_value_labels.get(own[name], {}), meta.missing_ranges.get(own[name], [])
+        if numeric and not coded and not spans and set(map(type, values)) <= {float, int, NoneType}:
+            return Column(name, Numbers(np.array(values, float)), labels[name])
 
         def spell(value: Any) -> str:
             if isinstance(value, str):
@@ -47,10 +51,10 @@ def read(file: Stored) -> Table:
 
         index, distinct = pd.factorize(np.array(values, dtype=object), use_na_sentinel=False)
         spellings = [spell(value) for value in distinct]
-        value_labels = {spell(key): text(label) for key, label in meta.variable_value_labels.get(own[name], {}).items()}
+        value_labels = {spell(key): text(label) for key, label in coded.items()}
         declared = {each for each in (*spellings, *value_labels) if numeric and each.startswith(".")}
-        for span in meta.missing_ranges.get(own[name], []):
-            known = [value for value in (*distinct, *meta.variable_value_labels.get(own[name], {})) if code(value)]
+        for span in spans:
+            known = [value for value in (*distinct, *coded) if code(value)]
             declared |= {spell(value) for value in known if span["lo"] <= value <= span["hi"]}
         return Column(name, categorical(index, spellings), labels[name], value_labels, frozenset(declared))
 
