@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from importlib.util import find_spec
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 
@@ -65,7 +66,7 @@ def _tabled(table: Table) -> Lexicon:
         if entries and not names:
             raise InputError(f"In {table.name}, '{entries}' has no {category}; fill it in on every row.")
         for name in _parts(names):
-            lexicon[name.lower()] += _parts(entries)
+            lexicon[normalize("NFKC", name).lower().rstrip(".")] += _parts(entries)
     return dict(lexicon)
 
 

@@ -70,16 +70,28 @@ def _authors(survey: Survey, posts: Table, person: str | None) -> np.ndarray:
         raise InputError(f"A row of {posts.name} is a total ('{totals[0]}'), not a post; remove it.")
     if (people == "").any():
         raise InputError(f"{(people == '').sum():,} rows of {posts.name} have no {name}; fill it in for each post.")
-    if pd.Index(people).is_unique and not (survey.options.get("id") if own else person):
-        for other in posts.read(list(filter(_PERSON.fullmatch, posts.labels))):
-            if len(other.codes.categories) < len(people):
-                raise InputError(
-                    f"In {posts.name}, {name} seems to number the posts, and {other.name} the people; "
-                    f"name the column for people with {'--id' if own else '`person` in [posts]'}."
-                )
+    if not (survey.options.get("id") if own else person):
+        _check_guess(posts, name, people, "--id" if own else "`person` in [posts]")
     if own and survey.unfiltered:
         _check_filter(survey, survey.unfiltered, name, people)
     return people
+
+
+def _check_guess(posts: Table, name: str, people: np.ndarray, option: str) -> None:
+    """Ids that the user did not name must not split one person into several."""
+    ids = pd.Series(pd.unique(people), dtype=object)
+    plain = ids.str.normalize("NFKC").str.casefold().str.rstrip(".")
+    if len(alike := ids[plain.isin(plain[plain.duplicated()][:1])]):
+        raise InputError(
+            f"{posts.name} has the ids {preview(map(repr, alike))}; spell each person's in one way or, if these are "
+            f"different people, name the column with {option}."
+        )
+    for other in posts.read(list(filter(_PERSON.fullmatch, posts.labels))) if len(ids) == len(people) else ():
+        if len(other.codes.categories) < len(people):
+            raise InputError(
+                f"In {posts.name}, {name} seems to number the posts, and {other.name} the people; "
+                f"name the column for people with {option}."
+            )
 
 
 def _check_filter(survey: Survey, whole: Table, id_name: str, people: np.ndarray) -> None:

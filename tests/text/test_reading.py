@@ -125,6 +125,7 @@ def test_posts_of_one_day_keep_their_order_whichever_way_the_file_runs(step):
     [
         ({"id": ["a", "a", "b", "TOTAL"]}, {}, "is a total"),
         ({"day": [1, 2, 3, "Total:"], "id": ["a", "a", "b", None]}, {}, "is a total"),
+        ({"id": ["ann", "ANN.", "b", "b"]}, {}, "'ann', 'ANN.'"),
         ({"id": [1, 2, 3, 4], "Author": list("aabb")}, {}, "Author the people"),
         ({"id": list("aabb"), "g": ["F", None, "M", None]}, {"where": "g = F"}, "fill it in on every row"),
     ],
@@ -155,7 +156,7 @@ def test_posts_of_their_own_file_are_joined_by_person_and_strays_counted():
     ("name", "text"),
     [
         ("a.tsv", "word\tcategory\nhapp*\tjoy\ncafé\tjoy\ncafé\tsocial\n"),
-        ("a.tsv", "My lexicon\n\nNote\tCategory\tWords\nold\tJoy\thapp*, café\nnew\tsocial\tcafé\n"),
+        ("a.tsv", "My lexicon\n\nNote\tCategory\tWords\nold\tJoy.\thapp*, café\nnew\tsocial\tcafé\n"),
         ("a.csv", "DicTerm;joy;social\nhapp*;X;\ncafé;X;x\n"),
     ],
 )
