@@ -15,6 +15,7 @@ from sklearn import metrics
 
 from silicon.evaluate.comparison import Comparison
 from silicon.evaluate.estimates import Estimates
+from silicon.evaluate.fidelity import estimate
 from silicon.stats.association import residuals
 from silicon.stats.intervals import critical, sum_of_squares
 from silicon.stats.replicates import jackknife
@@ -88,7 +89,7 @@ def coverage(samples):
     for _ in range(samples):
         rows, design = sample()
         source = Source("synthetic", {"vote": answers("vote", flawed[rows])})
-        table = Comparison([answers("vote", human["vote"][rows])], [source], design, np.arange(len(rows))).estimates()
+        table = estimate(Comparison([answers("vote", human["vote"][rows])], [source], design, np.arange(len(rows))))
         for *key, low, high in table[["source", "metric", "option", "conf_low", "conf_high"]].to_numpy():
             if tuple(key) in truths:
                 covered[tuple(key)] += low <= truths[tuple(key)] <= high
@@ -142,7 +143,7 @@ def false_alarms(samples):
         given = {"probabilities": stated, "one draw": drawn}
         sources = [Source(how, {name: answers(name, p) for name, p in each.items()}) for how, each in given.items()]
         humans, by = [answers(name, y[rows]) for name, y in human.items()], [answers("party", np.eye(3)[party[rows]])]
-        table = Comparison(humans, sources, design, np.arange(len(rows)), by).estimates()
+        table = estimate(Comparison(humans, sources, design, np.arange(len(rows)), by))
         for row in table[(table["metric"] == "verdict") & table["estimate"].notna()].itertuples():
             words[row.source, row.term].append(row.note)
     for (source, criterion), each in words.items():

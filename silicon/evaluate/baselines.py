@@ -48,6 +48,15 @@ class Baselines:
     answers: dict[str, Answers]
     best: Attribute | None = None  # the one behind baseline:single
 
+    @property
+    def attribute(self) -> str:
+        return self.best.answers.item.name if self.best else ""
+
+    @property
+    def yardstick(self) -> str:
+        """The baseline that a verdict is against."""
+        return "baseline:single" if self.best else "baseline:marginal"
+
 
 def fit_baselines(
     human: Answers, attributes: Sequence[Attribute], weights: np.ndarray, order: np.ndarray, regression: bool

@@ -13,18 +13,13 @@ from silicon.survey import Answers
 
 
 def add_group_spread(
-    out: Estimates,
-    source: str,
-    humans: Sequence[Marginal],
-    others: Sequence[Marginal],
-    domain: Domain,
-    key: dict[str, Any],
+    out: Estimates, source: str, groups: Sequence[tuple[Marginal, Marginal]], domain: Domain, key: dict[str, Any]
 ) -> None:
-    """The spread within and between the groups of one variable, as ratios to the humans'."""
-    filled = [(a, b) for a, b in zip(humans, others, strict=True) if a.domain.n and b.domain.n]
+    """The spread within and between one variable's groups, each the humans' and the source's, as ratios."""
+    filled = [(human, other) for human, other in groups if human.domain.n and other.domain.n]
     if len(filled) < 2:
         return
-    (within, between), (own_within, own_between) = (_decompose(groups) for groups in zip(*filled, strict=True))
+    (within, between), (own_within, own_between) = (_decompose(each) for each in zip(*filled, strict=True))
     add_ratio(out, source, "within_groups_ratio", own_within, within, domain, key)
     if between[0] > 0 and own_between[0] == 0:
         note = "the synthetic groups differ by no more than sampling noise"
@@ -41,7 +36,7 @@ def _decompose(groups: Sequence[Marginal]) -> tuple[np.ndarray, np.ndarray]:
     ordered = has_order(groups[0].answers.item)
     means = np.stack([each.mean[:, None] if ordered else each.shares for each in groups], axis=1)
     variances = np.stack([each.sd**2 if ordered else each.diversity for each in groups], axis=1)
-    sizes = np.stack([each.domain.total for each in groups], axis=1) * ~np.isnan(variances)
+    sizes = np.nan_to_num(np.stack([each.scaled_total if ordered else each.domain.total for each in groups], axis=1))
     sizes, means = ratio(sizes, sizes.sum(axis=1, keepdims=True))[:, :, None], np.nan_to_num(means)
     apart = np.sqrt(sizes) * (means - (sizes * means).sum(axis=1, keepdims=True))
     noise = (groups[0].domain.replicates.std_error(apart) ** 2).sum()

@@ -29,18 +29,32 @@ class Marginal:
         return self.domain.means(self.answers.values)
 
     @cached_property
+    def _numbers(self) -> np.ndarray:
+        return moments(self.answers)
+
+    @cached_property
     def _moments(self) -> np.ndarray:
-        means = self.domain.means(moments(self.answers))
-        return ratio(means[:, 1:], means[:, :1]).T
+        return self.domain.means(self._numbers).T
+
+    @cached_property
+    def scaled(self) -> Domain:
+        """Those whose answers are on the scale. If none are it is everybody, so that a note can say why."""
+        some = self.domain.where(self._numbers[:, 0] > 0)
+        return some if some.n else self.domain
+
+    @property
+    def scaled_total(self) -> np.ndarray:
+        """The weight of the answers that are on the scale."""
+        return self.domain.total * self._moments[0]
 
     @property
     def mean(self) -> np.ndarray:
-        return self._moments[0]
+        return ratio(self._moments[1], self._moments[0])
 
     @property
     def sd(self) -> np.ndarray:
         """That of the whole mixture: it counts each respondent's own uncertainty as well as their differences."""
-        return np.sqrt(variance(*self._moments))
+        return np.sqrt(variance(*ratio(self._moments[1:], self._moments[0])))
 
     @property
     def diversity(self) -> np.ndarray:
@@ -64,9 +78,9 @@ def add_marginal(out: Estimates, source: str, marginal: Marginal, key: dict[str,
         for option, share in zip(item.options, marginal.shares.T, strict=True):
             out.add(source, f"share{suffix}", share, domain, proportion=True, option=option, **key)
     if has_order(item):
-        out.add(source, f"mean{suffix}", marginal.mean, domain, undefined=OFF_SCALE, **key)
+        out.add(source, f"mean{suffix}", marginal.mean, marginal.scaled, undefined=OFF_SCALE, **key)
         if not suffix:
-            out.add(source, "sd", marginal.sd, domain, bounds=POSITIVE, undefined=OFF_SCALE, **key)
+            out.add(source, "sd", marginal.sd, marginal.scaled, bounds=POSITIVE, undefined=OFF_SCALE, **key)
 
 
 def add_shares_without(out: Estimates, source: str, marginal: Marginal, left_out: str, key: dict[str, Any]) -> None:
@@ -88,10 +102,11 @@ def add_histogram(out: Estimates, source: str, marginal: Marginal, edges: np.nda
 def add_gaps(out: Estimates, source: str, human: Marginal, other: Marginal, key: dict[str, Any]) -> Gaps:
     """The other source less the humans. The two are on the same respondents, or on separate samples."""
     item, sd_ratio = human.answers.item, None
-    domain = min(other.domain, human.domain, key=lambda each: (each.df, each.n))
+    domain = other.domain.against(human.domain)
     if has_order(item):
-        out.add(source, "mean_diff", other.mean - human.mean, domain, undefined=OFF_SCALE, **key)
-        sd_ratio = add_ratio(out, source, "sd_ratio", other.sd, human.sd, domain, key)
+        scaled = other.scaled.against(human.scaled)
+        out.add(source, "mean_diff", other.mean - human.mean, scaled, undefined=OFF_SCALE, **key)
+        sd_ratio = add_ratio(out, source, "sd_ratio", other.sd, human.sd, scaled, key)
     if not item.categorical:
         return Gaps((other.mean - human.mean)[:, None], domain, sd_ratio, human.sd)
     gaps = other.shares - human.shares
@@ -123,6 +138,7 @@ def _add_distances(
         out.add(source, metric, values, domain, bounds=UNIT, interval=(low, high), **key)
         out.noise(source, metric, noise, domain, **key)
     if len(scale := on_scale(human.answers.item)) > 1:
+        domain = other.scaled.against(human.scaled)
         values, noise, low, high = sum_of_sizes(wasserstein_parts(first[:, scale], second[:, scale]), domain)
         interval = (1 - high, 1 - low)
         out.add(source, "alignment", 1 - values, domain, bounds=UNIT, interval=interval, undefined=OFF_SCALE, **key)

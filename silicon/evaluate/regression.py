@@ -18,6 +18,7 @@ from silicon.survey import Answers
 
 MOST_TERMS = 200
 _FACTOR = re.compile(r"C\(\s*(?P<category>[\w.]+)\s*\)|(?P<name>[^\W\d][\w.]*)")
+Term = tuple[tuple[str, bool], ...]  # a product of (variable, whether it is in C())
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Formula:
 
     outcome: str
     option: str
-    terms: tuple[tuple[tuple[str, bool], ...], ...]  # each a product of (variable, whether it is in C())
+    terms: tuple[Term, ...]
     right: str
 
     @classmethod
@@ -66,7 +67,8 @@ def add_regression(
     outcomes = {source: outcome_values(each, option) for source, each in answers.items()}
     cases = with_predictors(formula, predictors, cases).where(~np.isnan(outcomes["human"]))
     common = cases.where(~np.isnan(sum(outcomes.values())))
-    columns = design_columns(formula, predictors, common)
+    anybody = cases.where(np.any([~np.isnan(each) for name, each in outcomes.items() if name != "human"], axis=0))
+    columns = design_columns(formula, predictors, anybody, common)
     matrix, kind = np.column_stack(list(columns.values())), "logit" if option else "linear"
     undefined = "the model cannot be fitted: too few respondents, or predictors that settle the outcome"
 
@@ -76,11 +78,18 @@ def add_regression(
             for term, each, note in zip(columns, values.T, notes, strict=True)
         ]
 
-    add("human", "regression", fit(matrix, outcomes["human"], common, bool(option)), common, [kind] * len(columns))
+    def fitted(outcome: np.ndarray, domain: Domain) -> np.ndarray:
+        """With NaN for a level that none of these respondents has."""
+        held, coefficients = matrix[domain.rows].any(axis=0), np.full((len(domain.total), len(columns)), np.nan)
+        if held.any():
+            coefficients[:, held] = fit(matrix[:, held], outcome, domain, bool(option))
+        return coefficients
+
+    add("human", "regression", fitted(outcomes["human"], common), common, [kind] * len(columns))
     for source, outcome in outcomes.items():
         if source != "human":
             domain = cases.where(~np.isnan(outcome))
-            human, own = (fit(matrix, each, domain, bool(option)) for each in (outcomes["human"], outcome))
+            human, own = fitted(outcomes["human"], domain), fitted(outcome, domain)
             add(source, "regression", own, domain, [kind] * len(columns))
             add(source, "regression_diff", own - human, domain, _changes(human, own, domain))
 
@@ -120,29 +129,37 @@ def outcome_values(answers: Answers, option: str) -> np.ndarray:
     return ratio(total, on_scale)
 
 
-def design_columns(formula: Formula, predictors: Mapping[str, Answers], domain: Domain) -> dict[str, np.ndarray]:
-    def expand(name: str, category: bool) -> dict[str, np.ndarray]:
-        answers = predictors[name]
+def design_columns(
+    formula: Formula, predictors: Mapping[str, Answers], domain: Domain, common: Domain | None = None
+) -> dict[str, np.ndarray]:
+    """A column for each coefficient. A category's reference is its first level that the `common` rows have."""
+    terms = {frozenset(term) for term in [(), *formula.terms]}
+
+    def expand(factor: tuple[str, bool], term: Term) -> dict[str, np.ndarray]:
+        (name, category), answers = factor, predictors[factor[0]]
         if has_order(answers.item) and not category:
             return {name: np.nan_to_num(single_number(answers))}
         codes = answers.codes()
-        present = set(codes[domain.rows])
-        levels = (
-            [c for c in answers.item.options if c in present]
-            if answers.item.categorical
-            else sorted(present, key=float)
-        )
-        return {f"{name}={level}": 1.0 * (codes == level) for level in levels[1 : MOST_TERMS + 2]}
+        present, shared = set(codes[domain.rows]), set(codes[(common or domain).rows])
+        order = answers.item.options if answers.item.categorical else sorted(present, key=float)
+        levels = [code for code in order if code in present]
+        # As in R, a level is left out only where the term without this variable is there to stand for it.
+        if levels and frozenset(term) - {factor} in terms:
+            levels.remove(min(levels, key=lambda level: level not in shared))
+        return {f"{name}={level}": 1.0 * (codes == level) for level in levels[: MOST_TERMS + 1]}
 
     columns = {"(intercept)": np.ones(len(domain.mask))}
     for term in formula.terms:
-        for parts in product(*(expand(*factor).items() for factor in term)):
+        for parts in product(*(expand(factor, term).items() for factor in term)):
             columns[":".join(name for name, _ in parts)] = np.prod([values for _, values in parts], axis=0)
             if len(columns) > MOST_TERMS:
                 raise InputError(f"'{formula.right}' makes over {MOST_TERMS} coefficients; use coarser variables.")
     columns = {name: values for name, values in columns.items() if values[domain.rows].any() or not domain.n}
     if domain.n > len(columns) > np.linalg.matrix_rank(np.column_stack(list(columns.values()))[domain.rows]):
-        raise InputError(f"In '{formula.right}', some predictors are fixed by the others; take one of them out.")
+        raise InputError(
+            f"In '{formula.right}', some predictors are fixed by the others; take one of them out, "
+            "or for two categories write a*b in place of a:b."
+        )
     return columns
 
 

@@ -77,11 +77,14 @@ class Judge:
                 f"no group has {SMALL_GROUP} respondents" if len(gaps) > 1 else "no other variable is in --by",
             )
 
-    def associations(self, gap: Estimate) -> None:
-        self._rule("associations", gap, -np.inf, self.margins.associations)
+    def associations(self, gap: Estimate | None) -> None:
+        if gap:
+            self._rule("associations", gap, -np.inf, self.margins.associations)
+        else:
+            self.skip("associations", "no other variable to relate it to")
 
-    def individuals(self, gap: Estimate, versus: str) -> None:
-        self._rule("individuals", gap, -np.inf, self.margins.individuals, versus=versus)
+    def individuals(self, gap: Estimate, versus: str, attribute: str) -> None:
+        self._rule("individuals", gap, -np.inf, self.margins.individuals, versus=versus, item2=attribute)
 
     def skip(self, criterion: str, reason: str, n: int = 0) -> None:
         self.out.put(

@@ -7,6 +7,7 @@ import re
 import textwrap
 from collections.abc import Callable, Iterable, Iterator
 from importlib import import_module
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -125,10 +126,9 @@ def _plain_table(table: Table) -> str:
 
 def _file_name(name: str, taken: set[str]) -> str:
     """A name that is safe on every system, and that no other file has in any letter case."""
-    stem = chosen = re.sub(r"[^\w-]+", "_", name)[:60]
-    while chosen.casefold() in taken:
-        chosen = f"{stem}-{sum(each.startswith(stem.casefold()) for each in taken) + 1}"
-        stem = chosen if chosen.casefold() in taken else stem
+    stem = re.sub(r"[^\w-]+", "_", name)[:60]
+    numbered = (f"{stem}-{number}" for number in count(2))
+    chosen = next(each for each in chain([stem], numbered) if each.casefold() not in taken)
     taken.add(chosen.casefold())
     return chosen
 

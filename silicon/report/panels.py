@@ -1,11 +1,11 @@
-"""A figure of panels side by side that share their lines."""
+"""A figure of estimates and their intervals, in one panel or in several that share their lines."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
 from silicon.report.blocks import Figure
-from silicon.report.plots import INK, height, intervals
+from silicon.report.plots import INK, height, intervals, legend_above
 
 
 class Panel(NamedTuple):
@@ -13,23 +13,25 @@ class Panel(NamedTuple):
     series: Mapping[str, Sequence[Any]]  # name -> a row of the estimates, or None, for each line
     percent: bool = False
     rule: float | None = None  # where to draw a line to judge by
+    margin: float = 0  # shaded on each side of zero
+    limits: tuple[float | None, float | None] = (None, None)
 
 
 def side_by_side(name: str, caption: str, labels: Sequence[str], *panels: Panel) -> Figure:
-    size = 7.5, height(len(labels), max(len(each.series) for each in panels))
+    size = 7.5 if len(panels) > 1 else 6.6, height(len(labels), max(len(each.series) for each in panels))
     return Figure(name, caption, partial(_draw, labels, panels), size)
 
 
 def _draw(labels: Sequence[str], panels: Sequence[Panel], canvas: Any) -> None:
-    for at, axes in enumerate(canvas.subplots(1, len(panels), sharey=True, squeeze=False)[0]):
+    for at, axes in enumerate(canvas.subplots(1, len(panels), sharey=len(panels) > 1, squeeze=False)[0]):
         panel = panels[at]
+        if panel.margin:
+            axes.axvspan(-panel.margin, panel.margin, color="#dcedf8", zorder=0)
         if panel.rule is not None:
             axes.axvline(panel.rule, color=INK, linewidth=0.8)
         intervals(axes, labels, panel.series, panel.percent)
-        axes.set_xlabel(panel.measure)
+        axes.set(xlabel=panel.measure, xlim=panel.limits)
         if len(panels) > 1 and (legend := axes.get_legend()):  # one for the figure, since a panel is too narrow
             if not at:
-                canvas.legend(
-                    legend.legend_handles, list(panel.series), loc="outside upper center", ncols=5, frameon=False
-                )
+                legend_above(canvas, legend.legend_handles, list(panel.series))
             legend.remove()

@@ -48,12 +48,22 @@ def intervals(axes: Any, labels: Sequence[str], series: Mapping[str, Any], perce
 
 
 def legend(axes: Any, marks: Sequence[Any], names: Sequence[str]) -> None:
+    room = axes.figure.get_figwidth() * 10.5  # beside the longest labels
+    axes.legend(handles=marks, loc="lower left", bbox_to_anchor=(0, 1), **_entries(names, room))
+
+
+def legend_above(canvas: Any, marks: Sequence[Any], names: Sequence[str]) -> None:
+    """One legend for all of a figure's panels."""
+    canvas.legend(handles=marks, loc="outside upper center", **_entries(names, canvas.get_figwidth() * 13))
+
+
+def _entries(names: Sequence[str], room: float) -> dict[str, Any]:
+    """A legend's labels and style, for lines of `room` characters."""
     names = [short(name, 30) for name in names]
-    room = axes.figure.get_figwidth() * 10.5  # characters, beside the longest labels
     in_one_line = sum(len(name) + 4 for name in names) <= room
     columns = len(names) if in_one_line else max(int(room // (max(map(len, names)) + 4)), 1)
     style = {"frameon": False, "handletextpad": 0.1, "columnspacing": 0.8, "borderpad": 0}
-    axes.legend(marks, names, loc="lower left", bbox_to_anchor=(0, 1), ncols=columns, **style)
+    return {"labels": names, "ncols": columns, **style}
 
 
 def height(labels: int, series: int) -> float:
@@ -61,7 +71,7 @@ def height(labels: int, series: int) -> float:
     return 0.85 + 0.19 * (series > 1) * (1 + series // 3) + labels * max(0.3, 0.115 * series + 0.08)
 
 
-def heat_map(axes: Any, table: pd.DataFrame, title: str, signed: bool = False, most: float = 1.0) -> Any:
+def heat_map(axes: Any, table: pd.DataFrame, title: str, signed: bool = False, most: float = 1.0) -> None:
     """Values from 0 to `most`, or with `signed` on both sides of zero, each written in its cell if it fits."""
     values = table.to_numpy(float)
     colours = {"cmap": "PuOr_r", "vmin": -most} if signed else {"cmap": "Blues", "vmin": 0}
@@ -74,14 +84,13 @@ def heat_map(axes: Any, table: pd.DataFrame, title: str, signed: bool = False, m
     axes.tick_params(left=False, bottom=False, length=0)
     axes.spines[:].set_visible(False)
     if table.shape[1] > 15 or table.shape[0] > 25:
-        axes.figure.colorbar(image, ax=axes, shrink=0.5)
-        return image
+        axes.figure.colorbar(image, ax=axes, shrink=0.5, extend="both" if signed else "max")
+        return
     for (y, x), value in np.ndenumerate(values):
         if not np.isnan(value):
             text = f"{round(value, 2) + 0:.2f}".replace("0.", ".").replace("-", "−")
             colour = "white" if abs(value) > 0.62 * most else "black"
             axes.text(x, y, text, ha="center", va="center", color=colour, fontsize=8.5, in_layout=False)
-    return image
 
 
 def short(text: str, width: int) -> str:

@@ -1,15 +1,17 @@
 """The names and phrases that sections share."""
 
+import math
 import textwrap
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from silicon.report.blocks import CORRECTED, Section, Table
+from silicon.report.blocks import CORRECTED, Cell, Section, Table
 from silicon.report.result import Result
 
 MOST_OPEN = 4  # with more items than this, each one's details are folded
 MOST_DRAWN = 6  # sources in one figure
+SMALL_GROUP = 50
 BASELINES = {
     "baseline:marginal": "overall shares",
     "baseline:single": "best single attribute",
@@ -53,6 +55,15 @@ def group_name(result: Result, group: str) -> str:
     return f"{title(result, variable)}{' = ' if label == code and code.lstrip('-').isdecimal() else ': '}{label}"
 
 
+def group_cell(result: Result, row: Any) -> Cell:
+    return Cell(group_name(result, row.group), detail="small" if row.n < SMALL_GROUP else "")
+
+
+def mean_style(gap: float) -> str:
+    """The style for two means that are this far apart, with two digits of their gap."""
+    return f".{min(max(1 - math.floor(math.log10(abs(gap) or 1)), 1), 6)}f"
+
+
 def whose(source: str) -> str:
     return "the synthetic answers" if source == "synthetic" else f"the answers of “{source}”"
 
@@ -81,8 +92,16 @@ def clear_of(row: Any, value: float) -> bool:
     return row is not None and (row.conf_low > value or row.conf_high < value)
 
 
+def source_table(
+    result: Result, name: str, header: list[str], rows: list[list[Any]], caption: str = "", text_columns: int = 2
+) -> Table:
+    """A table whose second column is the source, which is left out where there is only one."""
+    header, rows, kept = with_source(result, rows, header)
+    return Table(header, rows, caption, text_columns - 2 + kept, name)
+
+
 def with_source(result: Result, rows: list[list[Any]], header: list[str]) -> tuple[list[str], list[list[Any]], int]:
-    """The header, rows and number of text columns of a table whose second column, the source, may be needless."""
+    """The header and rows of such a table, and how many of its first two columns are left."""
     if len(compared(result)) > 1:
         return header, rows, 2
     return [header[0], *header[2:]], [[row[0], *row[2:]] for row in rows], 1

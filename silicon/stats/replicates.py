@@ -104,7 +104,7 @@ class Domain:
         sizes = np.bincount(design.unit_strata)
         held = np.bincount(design.unit_strata[units], minlength=len(sizes))
         df = min(int(np.minimum(held, sizes - 1).sum()), max(len(units) - 1, 0))
-        return min(df, design.most_df or df)
+        return df if design.most_df is None else min(df, design.most_df)
 
     @cached_property
     def effective_n(self) -> float:
@@ -122,6 +122,11 @@ class Domain:
     def where(self, mask: np.ndarray) -> "Domain":
         """The members for whom `mask` holds."""
         return self if mask[self.rows].all() else Domain(self.replicates, self.mask & mask)
+
+    def against(self, other: "Domain") -> "Domain":
+        """What a gap between two sets of respondents rests on: the fewer people and the fewer degrees of freedom."""
+        smaller, df = min(self, other, key=lambda each: each.n), min(self.df, other.df)
+        return smaller if smaller.df == df else Domain(replace(self.replicates, most_df=df), smaller.mask)
 
     def means(self, values: np.ndarray) -> np.ndarray:
         """Weighted means of a column or of several, in every replicate."""

@@ -10,6 +10,7 @@ from silicon.analysis.state import Names, State, names
 from silicon.definitions import Schema
 from silicon.errors import InputError, preview, unknown
 from silicon.evaluate.comparison import Comparison
+from silicon.evaluate.fidelity import estimate
 from silicon.evaluate.regression import Formula
 from silicon.evaluate.unpaired import end_to_end
 from silicon.evaluate.verdicts import Margins
@@ -70,7 +71,7 @@ def compare(
     if unpaired:
         _check_groups(sources, groups)
         study = end_to_end(study)
-    estimates = study.estimates()
+    estimates = estimate(study)
 
     used += [answers["human"].item for answers in study.items.values()]
     result = new_result(estimates, survey, sources, design, replicates, used)
@@ -91,6 +92,8 @@ def compare(
             "Nothing records what the model was told, so the baselines and the associations use the other compared "
             "variables and those in --by. Name what it was told with --given."
         )
+    if told and (untold := [each.name for each in sources if each.name not in told]):
+        result.notes.append(f"Nothing records what {preview(untold)} was told; it is judged on all that others were.")
     if texts := [each.item.name for each in asked if each.item.kind == "text"]:
         result.notes.append(f"Free text is not compared here: {preview(texts)}.")
     if not study.validated:
@@ -100,10 +103,9 @@ def compare(
 
 
 def _told(survey: Survey, sources: Sequence[Source], given: list[str]) -> dict[str, list[str]] | None:
-    """What each source's model was told about a respondent. None where neither the user nor a run says."""
-    if not given and not any("given" in source.condition for source in sources):
-        return None
-    return {each.name: [survey.require(name) for name in given or each.condition.get("given", [])] for each in sources}
+    """What each source's model was told about a respondent, where the user or a run says. None if for no source."""
+    known = {each.name: given or each.condition["given"] for each in sources if given or "given" in each.condition}
+    return {source: [survey.require(name) for name in told] for source, told in known.items()} or None
 
 
 def _formulas(texts: Names, survey: Survey, humans: Sequence[Answers]) -> list[Formula]:

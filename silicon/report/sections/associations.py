@@ -8,7 +8,7 @@ import pandas as pd
 
 from silicon.report import words
 from silicon.report.blocks import Figure, Section, Table, cell, shown
-from silicon.report.plots import INK, RULE, heat_map, legend, looks, short
+from silicon.report.plots import INK, RULE, heat_map, legend, legend_above, looks, short
 from silicon.report.result import Result
 from silicon.report.words import MOST_DRAWN, compared, defined, title, validated, whose
 
@@ -72,13 +72,11 @@ def _findings(result: Result) -> list[str]:
         return []
     source, worst = gaps[0].source, max(gaps, key=lambda row: (row.n >= FEW, abs(row.estimate)))
     mean, size = (result.row(metric, source=source).estimate for metric in ("cramers_v_gap", "cramers_v_gap_abs"))
-    own = sum(
-        row.estimate for row in defined(result.rows("cramers_v_cross", worst.item, item2=worst.item2, source=source))
-    )
+    cross = result.row("cramers_v_cross", worst.item, item2=worst.item2, source=source)
+    own = cross.estimate if defined([cross]) else 0  # answers that never vary go with nothing
     return [
-        f"Over {len(gaps):,} pairs of variables, Cramér's V differs from the humans' by {shown(mean, '+.3f')} "
-        "on average, "
-        f"and by {shown(size, '.3f')} ignoring signs. The largest gap is {title(result, worst.item)} with "
+        f"Over {len(gaps):,} pairs of variables, Cramér's V differs from the humans' by {shown(mean, '+.3f')} on "
+        f"average, and by {shown(size, '.3f')} ignoring signs. The largest gap is {title(result, worst.item)} with "
         f"{title(result, worst.item2)}: {shown(own)} for {whose(source)}, against {shown(own - worst.estimate)}."
         + (f" With {words.count(worst.n, 'respondent')}, chance alone inflates V." if worst.n < FEW else "")
     ]
@@ -116,7 +114,9 @@ def _dots(result: Result, humans: Pairs, across: dict[str, Pairs], names: list[s
     """Argyle's dot plot: a panel for each synthetic answer, and in it a line for each human variable."""
     series = {"human": humans} | dict(list(across.items())[:MOST_DRAWN])
     panels = [item for item in validated(result) if any((name, item) in humans for name in names)]
-    few = len(panels) <= MOST_PANELS and len(names) <= 25
+    if len(panels) > MOST_PANELS or len(names) > 25:
+        caption = "Every pair. Points on the line match the humans."
+        return [Figure("associations-dots", caption, partial(_scatter, series), (5.2, 5))]
     lines = [name for name in names if any((name, item) in humans for item in panels)]
     columns = min(len(panels), 4)
     depth = -(-len(panels) // columns)
@@ -142,27 +142,22 @@ def _dots(result: Result, humans: Pairs, across: dict[str, Pairs], names: list[s
             axes.set(xlim=(0, most), ylim=(len(lines) - 0.5, -0.5))
             axes.locator_params(axis="x", nbins=4)
             axes.set_title(short(title(result, panels[index]), 88 // columns), loc="left", fontsize=9)
-        canvas.legend(marks, [short(name, 28) for name in series], loc="outside upper center", ncols=4, frameon=False)
+        legend_above(canvas, marks, list(series))
         canvas.supxlabel("Cramér's V", fontsize=9.5)
 
-    def scatter(canvas: Any) -> None:
-        axes, styles, marks = canvas.subplots(), looks(list(series)), []
-        axes.axline((0, 0), slope=1, color=INK, linewidth=0.8)
-        for source, pairs in list(series.items())[1:]:
-            x, y = [humans[pair].estimate for pair in pairs], [row.estimate for row in pairs.values()]
-            marks += axes.plot(x, y, styles[source][1], color=styles[source][0], ms=2.5, alpha=0.5, rasterized=True)
-        axes.set(xlabel="V among the humans", ylabel="V with the synthetic answer")
-        legend(axes, marks, list(series)[1:])
-
-    if not few:
-        return [Figure("associations-dots", "Every pair. Points on the line match the humans.", scatter, (5.2, 5))]
     caption = "Each panel is one asked question, and each line its association with a human answer."
-    caption += words.undrawn(result)
-    return [
-        Figure(
-            "associations-dots", caption, draw, (8.5 if columns > 1 else 6, 0.7 + depth * (0.55 + 0.17 * len(lines)))
-        )
-    ]
+    size = 8.5 if columns > 1 else 6, 0.7 + depth * (0.55 + 0.17 * len(lines))
+    return [Figure("associations-dots", caption + words.undrawn(result), draw, size)]
+
+
+def _scatter(series: dict[str, Pairs], canvas: Any) -> None:
+    axes, styles, marks = canvas.subplots(), looks(list(series)), []
+    axes.axline((0, 0), slope=1, color=INK, linewidth=0.8)
+    for source, pairs in list(series.items())[1:]:
+        x, y = [series["human"][pair].estimate for pair in pairs], [row.estimate for row in pairs.values()]
+        marks += axes.plot(x, y, styles[source][1], color=styles[source][0], ms=2.5, alpha=0.5, rasterized=True)
+    axes.set(xlabel="V among the humans", ylabel="V with the synthetic answer")
+    legend(axes, marks, list(series)[1:])
 
 
 def _within(result: Result, humans: Pairs) -> list[Section]:
@@ -189,11 +184,7 @@ def _within(result: Result, humans: Pairs) -> list[Section]:
     lead = (
         "Questions asked separately are independent given the backstory, so even a perfect model shows little "
         "association between two of its own answers."
-        + (
-            " The regression baseline shows how much the backstory can carry."
-            if "baseline:regression" in sources
-            else ""
-        )
     )
+    lead += " The regression baseline shows how much the backstory can carry." * ("baseline:regression" in sources)
     caption = f"The {len(rows)} pairs that are strongest among the humans." if len(pairs) > len(rows) else ""
     return [Section("Between two synthetic answers", [lead, Table(header, rows, caption, name="associations-within")])]

@@ -1,16 +1,16 @@
 """The model against plain statistics on the same attributes, and by how predictable people are."""
 
-from functools import partial
 from typing import Any
 
 from silicon.report import words
-from silicon.report.blocks import Cell, Figure, Section, Table, cell, shown
-from silicon.report.plots import height, intervals
+from silicon.report.blocks import Section, Table, cell, shown
+from silicon.report.panels import Panel, side_by_side
 from silicon.report.result import Result
 from silicon.report.words import (
     BASELINES,
     MOST_DRAWN,
     MOST_OPEN,
+    SMALL_GROUP,
     compared,
     defined,
     group_name,
@@ -20,7 +20,6 @@ from silicon.report.words import (
 )
 
 ORDER = 30
-SMALL_GROUP = 50
 MOST_PLOTTED = 20
 
 
@@ -33,13 +32,10 @@ def build(result: Result) -> Section | None:
         names = {source: source for source in compared(result)[:MOST_DRAWN]} | BASELINES
         series = {name: [result.row("brier", item, source=source) for item in scored] for source, name in names.items()}
         series = {name: rows for name, rows in series.items() if any(rows)}
-        draw = partial(_draw, [title(result, item) for item in scored], series, "Brier score (lower is better)", False)
-        caption = "The model against the baselines." + (
-            f" The first {len(scored)} items." if len(scored) == MOST_PLOTTED else ""
-        )
-        blocks.append(
-            Figure("baselines", caption + words.undrawn(result), draw, (6.6, height(len(scored), len(series))))
-        )
+        caption = "The model against the baselines."
+        caption += f" The first {len(scored)} items." * (len(scored) == MOST_PLOTTED) + words.undrawn(result)
+        panel = Panel("Brier score (lower is better)", series, limits=(0, None))
+        blocks.append(side_by_side("baselines", caption, [title(result, item) for item in scored], panel))
     blocks += words.long_table("Scores for every item", _table(result, items))
     if sorted_items := [item for item in items if result.rows("predictability", item)]:
         lead = (
@@ -69,9 +65,8 @@ def _lead(result: Result, items: list[str]) -> str:
         told = f"what the model was told ({given or 'nothing'}), leaving out the answer itself."
     else:
         told = (
-            f"the other variables at hand ({given or 'none'}), since these answers do not record what the "
-            "model was told. Name "
-            "that with --given for a fair test and for the regression baseline."
+            f"the other variables at hand ({given or 'none'}), since these answers do not record what the model was "
+            "told. Name that with --given for a fair test and for the regression baseline."
         )
     once = any("drawn one" in row.note for item in items for row in result.rows(_score(result, item), item))
     drawn = (
@@ -92,23 +87,18 @@ def _against_single(result: Result) -> list[str]:
         return []
     worse = [row for row in gaps if row.conf_low > 0]
     row = max(worse or gaps, key=lambda row: row.estimate)
-    rival = (
-        f"{_attribute(result, row.item)} alone"
-        if row.versus == "baseline:single"
-        else "knowing only the overall shares"
-    )
+    rival = f"{title(result, row.item2)} alone" if row.item2 else "knowing only the overall shares"
     own = result.row("brier", row.item, source=row.source).estimate
-    contrast = result.row("brier_diff", row.item, source=row.source, versus=row.versus)
     how = (
         "better than"
         if row.conf_low > 0
         else "less well than"
         if row.conf_high < 0
-        else "not clearly better or worse than"
+        else "neither clearly better nor worse than"
     )
     text = (
         f"{words.sentence(rival)} predicts each person's answer on {title(result, row.item)} {how} {whose(row.source)} "
-        f"do: Brier score {shown(own - contrast.estimate, '.3f')} against {shown(own, '.3f')}, where lower is better."
+        f"do: Brier score {shown(own - row.estimate, '.3f')} against {shown(own, '.3f')}, where lower is better."
     )
     if len(gaps) > 1:
         unit = "item" if len(compared(result)) == 1 else "comparison"
@@ -165,19 +155,18 @@ def _table(result: Result, items: list[str]) -> Table:
         "Skill",
         *(f"Against {name}" for name in BASELINES.values()),
     ]
-    header, rows, text = words.with_source(result, rows, header)
     caption = (
         "The model's score less each baseline's. Above zero, the baseline is better. Skill is the share of the overall "
         "shares' error that the model removes."
     )
-    return Table(header, rows, caption, text + 1, "baselines")
+    return words.source_table(result, "baselines", header, rows, caption, 3)
 
 
 def _by_predictability(result: Result, item: str, folded: bool) -> Section:
     groups = sorted(defined(result.rows("predictability", item)), key=lambda row: -row.estimate)
     score, rows = _score(result, item), []
     for group in groups:
-        name = Cell(group_name(result, group.group), detail="small" if group.n < SMALL_GROUP else "")
+        name = words.group_cell(result, group)
         for source in compared(result):
             key = {"source": source, "group": group.group}
             if own := result.row(score, item, **key):
@@ -197,8 +186,7 @@ def _by_predictability(result: Result, item: str, folded: bool) -> Section:
         error,
         "Against the attribute",
     ]
-    header, rows, text = words.with_source(result, rows, header)
-    blocks = words.long_table("Table", Table(header, rows, text_columns=text, name=f"predictability-{item}"), 30)
+    blocks = words.long_table("Table", words.source_table(result, f"predictability-{item}", header, rows), 30)
     if score == "brier" and not folded:
         names = {source: source for source in compared(result)[:MOST_DRAWN]} | {
             "baseline:single": BASELINES["baseline:single"]
@@ -207,14 +195,6 @@ def _by_predictability(result: Result, item: str, folded: bool) -> Section:
             name: [result.row("agreement", item, source=s, group=g.group) for g in groups] for s, name in names.items()
         }
         labels = [group_name(result, group.group) for group in groups]
-        draw = partial(_draw, labels, series, "Given their own answer (%)", True)
-        blocks.insert(
-            0, Figure(f"predictability-{item}", words.undrawn(result), draw, (6.6, height(len(labels), len(series))))
-        )
+        panel = Panel("People whose own answer was predicted (%)", series, percent=True, limits=(0, 100))
+        blocks.insert(0, side_by_side(f"predictability-{item}", words.undrawn(result), labels, panel))
     return Section(title(result, item), blocks, folded=folded)
-
-
-def _draw(labels: list[str], series: dict[str, list[Any]], measure: str, percent: bool, canvas: Any) -> None:
-    axes = canvas.subplots()
-    intervals(axes, labels, series, percent)
-    axes.set(xlabel=measure, xlim=(0, 100 if percent else None))

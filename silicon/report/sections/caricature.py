@@ -5,6 +5,7 @@ from typing import Any
 
 from silicon.report import words
 from silicon.report.blocks import Cell, Section, Table, cell
+from silicon.report.plots import short
 from silicon.report.result import Result
 from silicon.report.words import answer, compared, defined, title, validated
 
@@ -22,13 +23,11 @@ def build(result: Result) -> Section | None:
         return None
     rows = [[title(result, item), source, *_checks(result, item, source)] for item, source in pairs]
     header = ["Item", "Source", "Spread", "Variety", "Commonest answer", "Middle answer", "“Other” answer", "Unusable"]
-    header, rows, text = words.with_source(result, rows, header)
     blocks: list[Any] = [
         "Spread is the standard deviation along a scale, and variety the chance that two people answer differently. "
-        "Both are ratios to the humans': below 1, the model flattens people. The gaps for single answers are "
-        "in points. "
-        "A shaded cell lies clearly beyond the margin.",
-        *words.long_table("Checks for every item", Table(header, rows, text_columns=text, name="caricature")),
+        "Both are ratios to the humans': below 1, the model flattens people. The gaps for single answers are in "
+        "points. A shaded cell lies clearly beyond the margin.",
+        *words.long_table("Checks for every item", words.source_table(result, "caricature", header, rows)),
     ]
     if groups := words.long_table("Groups for every item", _groups(result)):
         lead = (
@@ -67,7 +66,7 @@ def _over_use(result: Result, item: str, source: str, option: str) -> Cell:
     if not gap or not defined([gap]):
         return Cell("")
     tone = "off" if gap.conf_low > result.about["margins"]["levels"] else ""
-    return Cell(cell(gap, "points").text, tone, answer(result, item, option)[:26])
+    return Cell(cell(gap, "points").text, tone, short(answer(result, item, option), 26))
 
 
 def _groups(result: Result) -> Table:
@@ -79,18 +78,14 @@ def _groups(result: Result) -> Table:
             cell(between, tone="off" if between.conf_low > most else ""),
         ]
         rows.append([title(result, within.item), within.source, title(result, within.item2), *cells])
-    header, rows, text = words.with_source(result, rows, ["Item", "Source", "Groups", "Within", "Between"])
-    return Table(header, rows, text_columns=text + 1, name="caricature-groups")
+    header = ["Item", "Source", "Groups", "Within", "Between"]
+    return words.source_table(result, "caricature-groups", header, rows, text_columns=3)
 
 
 def _findings(result: Result, pairs: list[tuple[str, str]]) -> list[str]:
-    findings = []
-    worst = max(
-        defined(result.row("unusable", item, source=s) for item, s in pairs), key=lambda r: r.estimate, default=None
-    )
-    if worst and worst.estimate > 0.1:
-        findings.append(
-            f"On {title(result, worst.item)}, {worst.estimate:.0%} of {words.whose(worst.source)} are "
-            "unusable and left out."
-        )
-    return findings
+    unusable = defined(result.row("unusable", item, source=source) for item, source in pairs)
+    worst = max(unusable, key=lambda row: row.estimate, default=None)
+    if not worst or worst.estimate <= 0.1:
+        return []
+    whose = words.whose(worst.source)
+    return [f"On {title(result, worst.item)}, {worst.estimate:.0%} of {whose} are unusable and left out."]

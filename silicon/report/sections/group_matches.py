@@ -1,7 +1,7 @@
 """How well individuals are matched within each subgroup."""
 
 from silicon.report import words
-from silicon.report.blocks import Section, Table, cell
+from silicon.report.blocks import Section, cell
 from silicon.report.result import Result
 from silicon.report.words import compared, group_name, title, validated
 
@@ -29,7 +29,6 @@ def build(result: Result) -> Section | None:
             others.append(result.row("icc", item, term="ICC(1,k)", **key))
             rows.append([group_name(result, row.group), row.source, cell(row, ".0%"), *map(cell, others), f"{row.n:,}"])
         header = ["Group", "Source", "Agreement", "Tetrachoric r", "Kappa", "ICC(1,k)", "n"]
-        header, rows, text = words.with_source(result, rows, header)
-        blocks += words.long_table(title(result, item), Table(header, rows, "", text, f"matches-{item}"), 0)
+        blocks += words.long_table(title(result, item), words.source_table(result, f"matches-{item}", header, rows), 0)
     lead = "The most probable answer against each person's own. Where nearly all of a group agree, kappa says little."
     return Section("Individuals by subgroup", [lead, *blocks]) if blocks else None

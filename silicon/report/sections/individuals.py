@@ -75,8 +75,7 @@ def _table(result: Result, items: list[str], metrics: dict[str, str], style: str
                     for row in found
                 ]
                 rows.append([title(result, item), source, *cells])
-    header, rows, text = words.with_source(result, rows, ["Item", "Source", *metrics.values()])
-    return Table(header, rows, text_columns=text, name=name)
+    return words.source_table(result, name, ["Item", "Source", *metrics.values()], rows)
 
 
 def _confusions(result: Result, item: str) -> list[Table]:

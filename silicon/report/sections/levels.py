@@ -1,11 +1,10 @@
 """The share that gives each answer, human beside synthetic."""
 
-from functools import partial
 from typing import Any
 
 from silicon.report import words
-from silicon.report.blocks import Cell, Figure, Section, Table, cell, shown
-from silicon.report.plots import height, intervals
+from silicon.report.blocks import Cell, Section, Table, cell, shown
+from silicon.report.panels import Panel, side_by_side
 from silicon.report.result import Result
 from silicon.report.words import MOST_DRAWN, MOST_OPEN, answer, compared, defined, title, validated, whose
 
@@ -61,7 +60,8 @@ def _gap(result: Result, row: Any) -> str:
     name, source = words.sentence(title(result, row.item)), whose(row.source)
     if result.variables[row.item].kind == "numeric":
         own, gap = (result.row(metric, row.item, source=row.source).estimate for metric in ("mean", "mean_diff"))
-        return f"{name}: {source} average {shown(own, '.1f')}, against {shown(own - gap, '.1f')} for the humans."
+        style = words.mean_style(gap)
+        return f"{name}: {source} average {shown(own, style)}, against {shown(own - gap, style)} for the humans."
     gap = result.row("share_diff", row.item, source=row.source, option=row.option).estimate
     own = result.row("share", row.item, source=row.source, option=row.option).estimate
     style = ".0%" if abs(gap) >= 0.1 else ".1%"
@@ -91,20 +91,10 @@ def _distances(result: Result, items: list[str]) -> list[Table]:
             equivalent = (
                 Cell(f"≥ {size.estimate:,.0f}") if least else cell(size, ",.0f" if size.estimate >= 10 else ".1f")
             )
-            rows.append(
-                [
-                    title(result, item),
-                    row.source,
-                    cell(row, ".3f"),
-                    cell(noise, ".3f"),
-                    *others,
-                    equivalent,
-                    f"{row.n:,}",
-                ]
-            )
+            distances = [cell(row, ".3f"), cell(noise, ".3f"), *others, equivalent]
+            rows.append([title(result, item), row.source, *distances, f"{row.n:,}"])
     header = ["Item", "Source", "Total variation", "Noise", "Jensen-Shannon", "Alignment", "Equivalent n", "n"]
-    header, rows, text = words.with_source(result, rows, header)
-    return words.long_table("Distances for every item", Table(header, rows, text_columns=text, name="distances"))
+    return words.long_table("Distances for every item", words.source_table(result, "distances", header, rows))
 
 
 def _item(result: Result, item: str, folded: bool) -> Section:
@@ -118,9 +108,8 @@ def _item(result: Result, item: str, folded: bool) -> Section:
     drawn = dict(list(series.items())[: MOST_DRAWN + 1])
     caption = variable.question if variable.question != title(result, item) else ""
     caption += words.undrawn(result)
-    figure = Figure(
-        f"levels-{item}", caption.strip(), partial(_draw, labels, drawn), (6.6, height(len(labels), len(drawn)))
-    )
+    panel = Panel("Share of respondents (%)", drawn, percent=True, limits=(0, None))
+    figure = side_by_side(f"levels-{item}", caption.strip(), labels, panel)
     table = _by_answer(result, item, sources[0]) if len(sources) == 1 else _by_source(result, item, sources)
     anchor = f"item-{result.about['items'].index(item)}"
     empty = [source for source in sources if not series[source][0].n]
@@ -172,9 +161,3 @@ def _by_source(result: Result, item: str, sources: list[str]) -> Table:
         found = [result.row(metric + suffix, item, source=source, **key) for _, metric, key, _ in measures]
         rows.append([name, *(cell(row, each[3]) for row, each in zip(found, measures, strict=True)), f"{found[0].n:,}"])
     return Table(["Source", *(each[0] for each in measures), "n"], rows, name=f"levels-{item}")
-
-
-def _draw(labels: list[str], series: dict[str, list[Any]], canvas: Any) -> None:
-    axes = canvas.subplots()
-    intervals(axes, labels, series, percent=True)
-    axes.set(xlabel="Share of respondents (%)", xlim=(0, None))

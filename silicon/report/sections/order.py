@@ -1,7 +1,7 @@
 """Whether the order of the options moved the answers."""
 
 from silicon.report import words
-from silicon.report.blocks import Section, Table, cell, shown
+from silicon.report.blocks import Section, cell, shown
 from silicon.report.result import Result
 from silicon.report.words import answer, defined, title
 
@@ -21,7 +21,6 @@ def build(result: Result) -> Section | None:
             [title(result, row.item), row.source, answer(result, row.item, most.option), cell(most, "points"), effect]
         )
     header = ["Item", "Source", "Most affected option", "Its gain (points)", "Mean gain (points)"]
-    header, rows, text = words.with_source(result, rows, header)
     lead = (
         "The options were shown in different orders to different respondents, at random. The gain is how much more an "
         "option is chosen when it comes first. The other results average over the orders, so a large gain means that "
@@ -33,5 +32,5 @@ def build(result: Result) -> Section | None:
         f"{words.whose(row.source)} by {shown(100 * row.estimate, '+.0f')} points."
         for row in sorted(clear, key=lambda row: -abs(row.estimate))[:1]
     ]
-    table = Table(header, rows, text_columns=text + 1, name="order")
+    table = words.source_table(result, "order", header, rows, text_columns=3)
     return Section("Option order", [lead, *words.long_table("Order effects for every item", table)], findings)

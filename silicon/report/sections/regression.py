@@ -1,11 +1,10 @@
 """The user's regressions, on human and on synthetic answers."""
 
-from functools import partial
 from typing import Any
 
 from silicon.report import words
-from silicon.report.blocks import Cell, Figure, Section, Table, cell
-from silicon.report.plots import INK, height, intervals
+from silicon.report.blocks import Cell, Section, cell
+from silicon.report.panels import Panel, side_by_side
 from silicon.report.result import Result
 from silicon.report.words import MOST_DRAWN, answer, compared, defined, group_name, title
 
@@ -48,25 +47,12 @@ def _model(result: Result, item: str, option: str, right: str) -> Section:
             rows.append(
                 [_term(result, gap.term), source, cell(human, ".3f"), cell(own, ".3f"), cell(gap, "+.3f"), verdict]
             )
-    header, rows, text = words.with_source(
-        result, rows, ["Term", "Source", "Human", "Synthetic", "Difference", "Conclusion"]
-    )
+    name, header = f"regression-{item}", ["Term", "Source", "Human", "Synthetic", "Difference", "Conclusion"]
     slopes = {source: each[1:] for source, each in list(series.items())[: MOST_DRAWN + 1]}
     labels = [_term(result, row.term) for row in slopes["human"]]
     kind = f"Logit for {answer(result, item, option)}" if option else "Linear regression"
-    caption = f"{kind}; n = {series['human'][0].n:,}. The first level of each category is the reference."
-    size = (6.6, height(len(labels), len(slopes)))
-    figures = (
-        [Figure(f"regression-{item}", caption + words.undrawn(result), partial(_draw, labels, slopes), size)]
-        if labels
-        else []
-    )
-    table = words.long_table("Table", Table(header, rows, text_columns=text, name=f"regression-{item}"), 25)
+    caption = f"{kind}; n = {series['human'][0].n:,}. The level left out is the reference."
+    panel = Panel("Coefficient", slopes, rule=0)
+    figures = [side_by_side(name, caption + words.undrawn(result), labels, panel)] if labels else []
+    table = words.long_table("Table", words.source_table(result, name, header, rows), 25)
     return Section(f"{title(result, item)} ~ {right}", [*figures, *table])
-
-
-def _draw(labels: list[str], series: dict[str, list[Any]], canvas: Any) -> None:
-    axes = canvas.subplots()
-    axes.axvline(0, color=INK, linewidth=0.8)
-    intervals(axes, labels, series)
-    axes.set_xlabel("Coefficient")

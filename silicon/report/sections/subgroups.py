@@ -1,16 +1,24 @@
 """The gaps within each group."""
 
-from functools import partial
 from typing import Any
 
 from silicon.report import words
-from silicon.report.blocks import Cell, Figure, Section, Table, cell, shown
-from silicon.report.plots import INK, height, intervals
+from silicon.report.blocks import Section, cell, shown
+from silicon.report.panels import Panel, side_by_side
 from silicon.report.result import Result
-from silicon.report.words import MOST_DRAWN, MOST_OPEN, answer, compared, defined, group_name, title, validated
+from silicon.report.words import (
+    MOST_DRAWN,
+    MOST_OPEN,
+    SMALL_GROUP,
+    answer,
+    compared,
+    defined,
+    group_name,
+    title,
+    validated,
+)
 
 ORDER = 50
-SMALL_GROUP = 50
 
 
 def build(result: Result) -> Section | None:
@@ -41,9 +49,10 @@ def _findings(result: Result) -> list[str]:
     if not off:
         return []
     row = max(off, key=lambda row: row.estimate)
-    metric, style = ("share", ".0%") if row.option else ("mean", ".1f")
+    metric = "share" if row.option else "mean"
     key = {"source": row.source, "group": row.group, "option": row.option}
     own, gap = (result.row(name, row.item, **key).estimate for name in (metric, f"{metric}_diff"))
+    style = ".0%" if row.option else words.mean_style(gap)
     what = f"the share for {answer(result, row.item, row.option)}" if row.option else "the mean"
     return [
         f"The overall levels hide a gap in one group ({group_name(result, row.group)}): on {title(result, row.item)}, "
@@ -52,7 +61,7 @@ def _findings(result: Result) -> list[str]:
 
 
 def _item(result: Result, item: str, gaps: list[Any], folded: bool) -> Section:
-    option, sizes = gaps[0].option, {row.group: row.n for row in gaps}
+    option, sizes = gaps[0].option, {row.group: min(each.n for each in gaps if each.group == row.group) for row in gaps}
     by_key = {(row.source, row.group): row for row in gaps}
     sources = list(dict.fromkeys(row.source for row in gaps))
     series = {source: [by_key.get((source, group)) for group in sizes] for source in sources[:MOST_DRAWN]}
@@ -60,7 +69,7 @@ def _item(result: Result, item: str, gaps: list[Any], folded: bool) -> Section:
     margins = result.about["margins"]
     band = 100 * margins["levels"] * margins["subgroups"] if option else 0
     caption = f"The share answering {answer(result, item, option)}." if option else "The mean."
-    draw = partial(_draw, labels, series, band)
+    panel = Panel("Synthetic less human" + " (percentage points)" * bool(option), series, bool(option), 0, band)
     metric, style = ("share", ".1%") if option else ("mean", ".2f")
     rows = []
     for row in gaps:
@@ -68,28 +77,10 @@ def _item(result: Result, item: str, gaps: list[Any], folded: bool) -> Section:
         levels = [cell(result.row(metric, item, source=each, **key), style) for each in ("human", row.source)]
         own = {"source": row.source, "group": row.group}
         others = [cell(result.row("sd_ratio", item, **own)), cell(result.row("unusable", item, **own), ".1%")]
-        name = Cell(group_name(result, row.group), detail="small" if row.n < SMALL_GROUP else "")
+        name = words.group_cell(result, row)
         rows.append([name, row.source, f"{row.n:,}", *levels, cell(row, "points" if option else "+.2f"), *others])
-    header = [
-        "Group",
-        "Source",
-        "n",
-        "Human",
-        "Synthetic",
-        "Gap (points)" if option else "Gap",
-        "Spread ratio",
-        "Unusable",
-    ]
-    header, rows, text = words.with_source(result, rows, header)
-    table = words.long_table("Table", Table(header, rows, text_columns=text, name=f"subgroups-{item}"))
-    figure = Figure(f"subgroups-{item}", caption + words.undrawn(result), draw, (6.6, height(len(labels), len(series))))
+    gap = "Gap (points)" if option else "Gap"
+    header = ["Group", "Source", "n", "Human", "Synthetic", gap, "Spread ratio", "Unusable"]
+    table = words.long_table("Table", words.source_table(result, f"subgroups-{item}", header, rows))
+    figure = side_by_side(f"subgroups-{item}", caption + words.undrawn(result), labels, panel)
     return Section(title(result, item), [figure, *table], folded=folded)
-
-
-def _draw(labels: list[str], series: dict[str, list[Any]], band: float, canvas: Any) -> None:
-    axes = canvas.subplots()
-    if band:
-        axes.axvspan(-band, band, color="#dcedf8", zorder=0)
-    axes.axvline(0, color=INK, linewidth=0.8)
-    intervals(axes, labels, series, percent=bool(band))
-    axes.set_xlabel("Synthetic less human" + (" (percentage points)" if band else ""))

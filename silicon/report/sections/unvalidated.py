@@ -1,10 +1,9 @@
 """Questions that no human was asked."""
 
-from functools import partial
 from typing import Any
 
-from silicon.report.blocks import Figure, Section, Table, cell
-from silicon.report.plots import height, intervals
+from silicon.report.blocks import Section, Table, cell
+from silicon.report.panels import Panel, side_by_side
 from silicon.report.result import Result
 from silicon.report.words import MOST_DRAWN, MOST_OPEN, compared, group_name, listed, title
 
@@ -44,15 +43,9 @@ def _item(result: Result, item: str, folded: bool) -> Section:
         for (source, group), each in cases.items()
     ]
     series = dict([(source, each) for (source, group), each in cases.items() if not group][:MOST_DRAWN])
-    size = (6.6, height(len(labels), len(series)))
-    figure = Figure(f"levels-{item}", variable.question, partial(_draw, labels, series, metric == "share"), size)
+    percent = metric == "share"
+    measure = f"Synthetic {'share (%)' if percent else 'mean'}, not validated"
+    panel = Panel(measure, series, percent, limits=(0 if percent else None, None))
+    figure = side_by_side(f"levels-{item}", variable.question, labels, panel)
     table = Table(["Source", "Respondents", *labels, "n"], rows, text_columns=2, name=f"levels-{item}")
     return Section(title(result, item), [figure, table], folded=folded)
-
-
-def _draw(labels: list[str], series: dict[str, list[Any]], percent: bool, canvas: Any) -> None:
-    axes = canvas.subplots()
-    intervals(axes, labels, series, percent)
-    axes.set(
-        xlabel=f"Synthetic {'share (%)' if percent else 'mean'}, not validated", xlim=(0 if percent else None, None)
-    )

@@ -6,7 +6,7 @@ from typing import Any
 from silicon.report.blocks import Cell, Section, Table, cell, shown
 from silicon.report.result import CRITERIA, Result
 from silicon.report.sections.temperature import sweep
-from silicon.report.words import answer, compared, defined, group_name, title, validated, with_source
+from silicon.report.words import answer, compared, defined, group_name, source_table, title, validated
 
 ORDER = 5
 MOST_ROWS = 15  # a longer grid opens with its counts
@@ -32,8 +32,8 @@ def _grid(result: Result, pairs: list[tuple[str, str]]) -> Table:
         verdicts = {row.term: row for row in result.rows("verdict", item, source=source)}
         name = Cell(title(result, item), link=f"item-{result.about['items'].index(item)}")
         rows.append([name, source, *(_verdict(result, verdicts.get(criterion)) for criterion in CRITERIA)])
-    header, rows, _ = with_source(result, rows, ["Item", "Source", *map(str.capitalize, CRITERIA)])
-    return Table(header, rows, text_columns=len(header), name="verdicts")
+    header = ["Item", "Source", *map(str.capitalize, CRITERIA)]
+    return source_table(result, "verdicts", header, rows, text_columns=len(header))
 
 
 def _counts(result: Result, sources: list[str]) -> Table:
@@ -91,5 +91,4 @@ def _reasons(result: Result) -> Table:
             found = [row.term, Cell(row.note, row.note), ", ".join(filter(None, where)), cell(row, _style(result, row))]
             rows.append([title(result, item), row.source, *found, f"{row.n:,}"])
     header = ["Item", "Source", "Criterion", "Verdict", "Largest gap at", "Statistic", "n"]
-    header, rows, text = with_source(result, rows, header)
-    return Table(header, rows, text_columns=text + 3, name="verdict-statistics")
+    return source_table(result, "verdict-statistics", header, rows, text_columns=5)
