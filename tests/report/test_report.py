@@ -10,8 +10,8 @@ from matplotlib.image import imread
 from playwright.sync_api import sync_playwright
 
 import silicon
-from silicon.report.blocks import shown
-from silicon.report.latex import escape
+from silicon.report.blocks import Cell, Table, shown
+from silicon.report.latex import escape, tabular
 
 LABELS = ["<img src=x onerror=alert(1)>", r"$\frac{1$ & 5%", "=1+1", "_中文 \x1b[31m"]
 REPLY = "</pre><script>alert(1)</script> {{ 7 * 7 }}"
@@ -117,3 +117,11 @@ def test_a_rerun_removes_its_own_old_files_and_no_others(tmp_path):
 def test_numbers_and_latex_are_spelled_safely():
     assert [shown(-0.001), shown(-0.0004, "points"), shown(-0.05, "points")] == ["0.00", "0.0", "−5.0"]
     assert escape("[a]\n~") == r"{[}a] \textasciitilde{}"
+    assert escape("≤ 5\u200b -- e\u0301?`") == r"$\leq$ 5 -{}- é?\textasciigrave{}"
+
+
+def test_a_latex_table_wraps_long_labels_and_breaks_into_pages_without_losing_a_row():
+    rows = [[f"Question {k}, which has a long label", Cell("0.50", detail="(0.40 to 0.60)")] for k in range(100)]
+    floats = tabular(Table(["Item", "Share"], rows)).split(r"\begin{table}")[1:]
+    assert all("p{10em}r}" in each and "Item & Share" in each for each in floats)
+    assert [each.count(r"label & \stacked{0.50 \\ \scriptsize (0.40 to 0.60)}") for each in floats] == [20] * 5
