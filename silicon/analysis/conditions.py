@@ -10,29 +10,20 @@ import numpy as np
 from pydantic import Field
 
 from silicon.analysis.grid import Axis, Cell, Way, cross, for_each_attribute, provider
+from silicon.analysis.splitting import Splitting, opinion_questions
 from silicon.analysis.state import State, beside, names
 from silicon.analysis.wording import check_seen, worded
-from silicon.definitions import Schema, invalid
+from silicon.definitions import invalid
 from silicon.errors import InputError, unknown
 from silicon.models import Model, open_model
 from silicon.models.providers import PROVIDERS
 from silicon.prompts.backstory import Backstory, Narrator, usual_attributes
 from silicon.prompts.chance import seeded
 from silicon.prompts.opinions import Opinions, Split
-from silicon.prompts.question import LETTERS, asking
 from silicon.prompts.record import Record
 from silicon.prompts.style import Style
 from silicon.simulation.plan import Condition, Study, sampled
-from silicon.simulation.similarity import similarity
-from silicon.survey import Answers, Item, Survey
-
-
-class Splitting(Schema):
-    share: float = Field(default=0.2, gt=0, lt=1)
-    most_known: int = Field(default=16, ge=1)
-    most_tests: int | None = Field(default=None, ge=1)
-    embeddings: str = "local:sentence-transformers/all-MiniLM-L6-v2"
-    base_url: str | None = None
+from silicon.survey import Answers, Item
 
 
 class Settings(Way):
@@ -44,16 +35,6 @@ class Settings(Way):
     split: Splitting | None = None
     assign: str | None = None  # the axis of which each respondent gets one level, at random
     grid: dict[str, Axis] = {}
-
-
-def opinion_questions(survey: Survey, profile: Sequence[Answers]) -> list[Answers]:
-    """The survey's closed questions that are no part of a respondent's profile, its own or this one."""
-    found = (each for each in survey.answers(survey.opinions()) if each.item.categorical and each.valid.any())
-    return [
-        each
-        for each in found
-        if 1 < len(each.item.options) <= len(LETTERS) and not any(known.item.reveals(each.item) for known in profile)
-    ]
 
 
 @dataclass
@@ -97,8 +78,8 @@ class Planner:
         narrator, only = self._narrator(cell, items), self._who(cell, asked)
         about = {"grid": cell.levels} | ({"each": way.each, "attribute": cell.attribute} if way.each else {})
         shared = ("method", "draws", "temperature", "order", "answer_by", "instructions", "max_tokens", "one_draw")
+        settings = way.model_dump(include=set(shared))
         with cell.blaming():
-            settings: dict[str, Any] = {name: getattr(way, name) for name in shared}
             sequence = style if way.sequence else None
             return Condition(narrator, model, items, cell.name, only=only, sequence=sequence, about=about, **settings)
 
@@ -201,18 +182,11 @@ class Planner:
             asked = survey.answers(self._present(self.settings.ask)) or opinion_questions(survey, profile)
             if len(asked) < 2 or not all(each.item.categorical for each in asked):
                 raise InputError("a split needs two or more questions, all with options; name them in `ask`.")
-        alike = self._similarity(rule, [asking(each.item) for each in asked])
-        return Split(asked, survey.ids, self.settings.seed, rule.share, rule.most_known, rule.most_tests, alike)
-
-    def _similarity(self, rule: Splitting, texts: list[str]) -> np.ndarray:
-        state, service = self.state, provider(rule.embeddings)
+        alike = np.zeros((len(asked), len(asked)))
         if any(cell.way.opinions not in (0, "all") for cell in self.cells):
-            shared = (self._address(each.way) for each in self.cells if provider(each.way.model) == service)
-            address = rule.base_url or next(shared, None)
-            if (alike := similarity(texts, rule.embeddings, address, self.folder, state.dry_run)) is not None:
-                return alike
-            state.notes.append("A dry run asks no service for embeddings, so random opinions stand for the nearest.")
-        return np.zeros((len(texts), len(texts)))
+            fellows = (each.way for each in self.cells if provider(each.way.model) == provider(rule.embeddings))
+            alike = rule.alike(asked, next(map(self._address, fellows), None), self.folder, self.state)
+        return Split(asked, survey.ids, self.settings.seed, rule.share, rule.most_known, rule.most_tests, alike)
 
 
 def _need_of_address(name: str) -> int:

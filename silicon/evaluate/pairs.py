@@ -6,6 +6,7 @@ people and not with the pairs.
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -25,9 +26,8 @@ class Pairs:
         self.answered = np.column_stack([each.valid for each in questions]).astype(np.float32)
         self.chosen = np.hstack([each.values for each in questions]).astype(np.float32)
         self.question = np.repeat(np.arange(len(questions)), [len(each.item.options) for each in questions])
-        self.label = pd.factorize(pd.Series([w.casefold() for each in questions for w in each.item.options.values()]))[
-            0
-        ]
+        labels = [label.casefold() for each in questions for label in each.item.options.values()]
+        self.by_label = list(pd.Series(labels).groupby(labels, sort=False).indices.values())  # columns of `chosen`
 
     def add_alike(self, out: Estimates, cells: np.ndarray, term: str) -> None:
         """Agreement and Cohen's κ within cells (−1 is none), averaged over pairs.
@@ -62,26 +62,15 @@ class Pairs:
                 paired[at, first[pairs.any(axis=1)]] = paired[at, second[pairs.any(axis=0)]] = True
                 counts[at] += int(pairs.sum())
         for term, total, members, count in zip(("similar opinions", "any two"), totals, paired, counts, strict=True):
-            share, note = ratio(*total), f"{count:,} pairs"
-            out.add(
-                "human",
-                "pair_differ",
-                share,
-                people.where(members),
-                proportion=True,
-                item=trait.item.name,
-                term=term,
-                note=note,
-            )
+            key: dict[str, Any] = {"item": trait.item.name, "term": term, "note": f"{count:,} pairs"}
+            out.add("human", "pair_differ", ratio(*total), people.where(members), proportion=True, **key)
 
     @cached_property
     def _weights(self) -> np.ndarray:
         """Each person's weight in every replicate."""
         design = self.among.replicates
-        return (
-            design.factors.T.astype(np.float32)[design.units]
-            * (design.weights / design.weights.mean()).astype(np.float32)[:, None]
-        )
+        weights = (design.weights / design.weights.mean()).astype(np.float32)
+        return design.factors.T.astype(np.float32)[design.units] * weights[:, None]
 
     def _blocks(self, rows: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
         """Some rows, the rows from there on, which of their pairs count, their common questions and their matches."""
@@ -98,10 +87,6 @@ class Pairs:
         ours, theirs = self.chosen[first], self.chosen[second]
         we_answered, they_answered = (self.answered[rows][:, self.question] for rows in (first, second))
         total = np.zeros((len(first), len(second)), np.float32)
-        for columns in self._columns:
+        for columns in self.by_label:
             total += (ours[:, columns] @ they_answered[:, columns].T) * (we_answered[:, columns] @ theirs[:, columns].T)
         return total
-
-    @cached_property
-    def _columns(self) -> list[np.ndarray]:
-        return [np.flatnonzero(self.label == label) for label in range(self.label.max() + 1)]

@@ -274,3 +274,8 @@ def test_an_archive_holds_the_backstory_that_another_extends(run, tmp_path):
 def test_drawn_answers_are_shown_like_for_like_with_probabilities(run):
     result = run(ASK + "grid.one_draw = [false, true]\n[contrast]", voters(), partisan)
     assert "Like for like" in str(result)
+
+
+def test_wordings_that_went_to_different_people_have_no_range(run):
+    grid = '[simulate.grid.wording]\nplain = {}\nbold.wording.vote.question = "Be bold. {}"\n[compare]\n[contrast]'
+    assert "The wording alone" not in said(run(f'{ASK}assign = "wording"\n{grid}', voters(40), partisan))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from silicon.evaluate.baselines import Attribute, fit_baselines
 from silicon.evaluate.individuals import Guess, add_probability_scores, add_scores
 from silicon.evaluate.pooled import Pool, add_pooled, add_pooled_contrast, add_shared, add_unusable
 from silicon.evaluate.wordings import add_ranges
+from silicon.simulation.plan import Study
 from silicon.stats.replicates import seeded_order
 from silicon.survey import Answers
 from silicon.survey.table import matching
@@ -62,7 +64,7 @@ def perform(settings: Settings, state: State) -> None:
     lineup.finish(contrasts=contrasts, pooled=items, topics=list(topics)[1:], wordings=families)
 
 
-def _contrasts(settings: Settings, state: State, levels: Levels) -> list[dict[str, str]]:
+def _contrasts(settings: Settings, state: State, levels: Levels) -> list[dict[str, Any]]:
     known = [level for grid in levels.values() for level in grid.values()]
     named = {"against": settings.against, "headline": [level for pair in settings.headline for level in pair]}
     for key, level in ((key, level) for key, each in named.items() for level in each if level not in known):
@@ -73,8 +75,8 @@ def _contrasts(settings: Settings, state: State, levels: Levels) -> list[dict[st
     }
     if strays := [pair for pair in settings.headline if pair not in pairs.values()]:
         raise invalid(state.file, (*state.key, "headline"), f"{list(strays[0])} are not two levels of one axis")
-    found = [
-        {"source": source, "versus": versus, "level": pair[1], "role": "headline" * (pair in settings.headline)}
+    found: list[dict[str, Any]] = [
+        {"source": source, "versus": versus, "level": pair[1], "headline": pair in settings.headline}
         for (source, versus), pair in pairs.items()
         if pair in settings.headline or pair[1] in against
     ]
@@ -107,9 +109,8 @@ def _baselines(lineup: Lineup, pools: Sequence[Pool]) -> dict[str, Pool]:
     for at, human in enumerate(lineup.closed):
         asked = np.any([pool.guesses[at].answers.valid for pool in pools if at in pool.guesses], axis=0)
         for name, each in fit_baselines(human, attributes, weights * human.valid, order, False).answers.items():
-            fitted.setdefault(name, {})[human.item.name] = replace(
-                each, reason=np.where(asked, each.reason, "not asked")
-            )
+            reason = np.where(asked, each.reason, "not asked")
+            fitted.setdefault(name, {})[human.item.name] = replace(each, reason=reason)
     return {name: Pool(lineup.closed, answers) for name, answers in fitted.items()}
 
 
@@ -122,9 +123,20 @@ def _add_item_scores(lineup: Lineup, source: str, guess: Guess) -> None:
 def _add_wordings(lineup: Lineup) -> dict[str, list[str]]:
     """Returns the conditions in each family of wordings."""
     grids = {name: dict(grid) for name, grid in lineup.levels.items() if WORDING in grid}
+    if grids and lineup.state.study and _dealt_out(lineup.state.study):
+        return {}  # the range would be that of the people as much as of the words
     wordings = {name: grid.pop(WORDING) for name, grid in grids.items()}
     families = {name: " / ".join([*grid.values(), "all wordings"]) for name, grid in grids.items()}
     if families:
         so_far = pd.concat([*(each.estimates for each in lineup.state.results), lineup.out.table()])
         add_ranges(lineup.out, so_far, families, wordings)
     return {family: [name for name in families if families[name] == family] for family in families.values()}
+
+
+def _dealt_out(study: Study) -> bool:
+    """Whether the wordings went to different people."""
+    asked: dict[str, np.ndarray] = {}
+    for condition in study.conditions:
+        people, wording = np.any(list(condition.only.values()), axis=0), condition.about["grid"].get(WORDING, "")
+        asked[wording] = asked.get(wording, people) | people
+    return len(asked) > 1 and not np.all(list(asked.values()), axis=0).any()

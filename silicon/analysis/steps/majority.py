@@ -2,7 +2,7 @@
 
 from silicon.analysis.lineup import Lineup
 from silicon.analysis.state import State
-from silicon.definitions import Schema
+from silicon.definitions import Schema, invalid
 from silicon.evaluate.comparison import subgroups
 from silicon.evaluate.majority import add_majorities
 from silicon.evaluate.pooled import Pool
@@ -19,7 +19,10 @@ def perform(settings: Settings, state: State) -> None:
     lineup = Lineup(state, [by])
     humans, groups = [each for each in lineup.closed if not by.item.reveals(each.item)], subgroups([by])
     # A condition that knows more about a person than their group is not speaking for the group.
-    plain = [each for each in lineup.sources if set(each.condition.get("given", [])) <= {by.item.name}]
-    for source in [each for each in plain if "opinions" not in each.condition] or lineup.sources if humans else []:
+    blind = [each for each in lineup.sources if "opinions" not in each.condition]
+    plain = [each for each in blind if set(each.condition.get("given", [])) <= {by.item.name}]
+    if not humans:
+        raise invalid(state.file, state.key, f"it needs an asked item that {by.item.name} does not give away")
+    for source in plain or lineup.sources:
         add_majorities(lineup.out, source.name, Pool(humans, source.answers), groups, lineup.replicates.weights)
     lineup.finish(majority_by=by.item.name)

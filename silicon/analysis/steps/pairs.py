@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from silicon.analysis.conditions import opinion_questions
 from silicon.analysis.inputs import new_result, replicates_of
 from silicon.analysis.lineup import asked_items
+from silicon.analysis.splitting import opinion_questions
 from silicon.analysis.state import State
 from silicon.definitions import Schema, invalid
 from silicon.evaluate.estimates import Estimates
@@ -30,7 +30,7 @@ def perform(settings: Settings, state: State) -> None:
     same = _each_once(survey, [name for name in settings.same if name.casefold() not in state.lacking])
     trait = survey[settings.differ]
     named = settings.questions or [item.name for item in asked_items(state)]
-    questions = _each_once(survey, named) or opinion_questions(survey, [])
+    questions = _each_once(survey, named) or opinion_questions(survey)
     # People with the same demographics would agree on those, whatever their opinions.
     profile = [each.item for each in [*same, trait]]
     questions = [each for each in questions if each.item.categorical and not any(map(each.item.reveals, profile))]
@@ -51,10 +51,8 @@ def perform(settings: Settings, state: State) -> None:
     pairs.add_differing(out, trait, settings.agree)
     result = new_result(out.table(), survey, [], design, replicates, items)
     del result.about["sources"]
-    result.about["pairs"] = settings.model_dump() | {
-        "same": [each.item.name for each in same],
-        "questions": len(questions),
-    }
+    found = {"same": [each.item.name for each in same], "questions": len(questions)}
+    result.about["pairs"] = settings.model_dump() | found
     state.results.append(result)
 
 

@@ -21,14 +21,12 @@ def build(result: Result) -> Section | None:
         return None
     items, sources = [row.item for row in retests], list(result.about["sources"])
     labels, names = [result.label(item) for item in items], {name: name for name in sources[:MOST_DRAWN]} | BASELINES
+
+    def briers(source: str, group: str) -> list[Any]:
+        return [result.row("brier", item, source=source, group=group, term="") for item in items]
+
     panels = [
-        Panel(
-            f"Brier: {who}",
-            {
-                name: [result.row("brier", i, source=s, group=group, term="") for i in items]
-                for s, name in names.items()
-            },
-        )
+        Panel(f"Brier: {who}", {name: briers(source, group) for source, name in names.items()})
         for group, who in GROUPS.items()
     ]
     lead = (
@@ -62,11 +60,9 @@ def _findings(result: Result, items: list[str], source: str) -> list[str]:
     ]
     if middles := defined(result.rows("middle_diff", source=source)):
         worst, over = max(middles, key=lambda row: row.estimate), sum(row.conf_low > 0 for row in middles)
-        most = f", most for {answer(result, worst.item, worst.option)}: by {interval(worst, 'points')} points" * bool(
-            over
-        )
+        most = f", most for {answer(result, worst.item, worst.option)}: by {interval(worst, 'points')} points"
         where = f"{over or 'none'} of {words.count(len(middles), 'item')}"
-        found.append(f"“{source}” clearly over-predicts the middle answer on {where}{most}.")
+        found.append(f"“{source}” clearly over-predicts the middle answer on {where}{most * bool(over)}.")
     return found
 
 
@@ -79,16 +75,8 @@ def _scores(result: Result, items: list[str], sources: list[str]) -> Table:
             gaps = [result.row("brier_diff", item, versus=each, **key) for each in BASELINES]
             cells = [*shares, cell(brier, ".3f"), *(cell(gap, "+.3f", tone(gap)) for gap in gaps), f"{brier.n:,}"]
             rows.append([result.label(item), GROUPS[group], BASELINES.get(source, source), *cells])
-    header = [
-        "Item",
-        "Who",
-        "Source",
-        "Right",
-        "Repeats the earlier answer",
-        "Brier",
-        *(f"Less {each}" for each in BASELINES.values()),
-        "n",
-    ]
+    less = [f"Less {each}" for each in BASELINES.values()]
+    header = ["Item", "Who", "Source", "Right", "Repeats the earlier answer", "Brier", *less, "n"]
     return Table(header, rows, text_columns=3, name="change")
 
 

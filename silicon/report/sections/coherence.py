@@ -11,18 +11,10 @@ def build(result: Result) -> Section | None:
     if len(means := defined(result.rows("cramers_v_mean"))) < 2:
         return None
     human, first, *others = means
-    rows = [
-        [
-            row.source,
-            cell(row),
-            *(
-                cell(result.row("cramers_v_mean_diff", source=row.source, versus=each.source), "+.2f")
-                for each in (human, first)
-            ),
-            f"{row.n:,}",
-        ]
-        for row in means
-    ]
+    rows = []
+    for row in means:
+        gaps = (result.row("cramers_v_mean_diff", source=row.source, versus=each.source) for each in (human, first))
+        rows.append([row.source, cell(row), *(cell(gap, "+.2f") for gap in gaps), f"{row.n:,}"])
     caption = (
         f"Mean Cramér's V between two answers of the same source, {human.note}. V is above zero by chance, the more "
         "so in a small sample, so read the differences. Every source uses the same respondents."

@@ -9,6 +9,7 @@ from silicon.report.result import Result
 from silicon.report.words import BASELINES, defined, title
 
 ORDER = 3
+SCORES = ("agreement", "agreement_collapsed", "brier")
 MOST_OPENING = 12  # conditions on the first screen
 
 
@@ -51,13 +52,12 @@ def tone(gap: Any, better: int = -1) -> str:
 
 
 def _findings(result: Result, sources: list[str]) -> list[str]:
-    headlines = [
-        _contrast(result, each["source"], each["versus"]) for each in result.about["contrasts"] if each["role"]
-    ]
+    named = [each for each in result.about["contrasts"] if each["headline"]][:4]
+    headlines = list(filter(None, (_contrast(result, each["source"], each["versus"]) for each in named)))
     ranked = defined(result.rows("brier_shared")) or defined(pooled(result, "brier", name) for name in sources)
     asked = {frozenset(result.about["sources"][name].get("wording", ())) for name in sources}
     if not ranked or (ranked[0].metric == "brier" and len(asked) > 1):  # other questions would give other scores
-        return list(filter(None, headlines[:4]))
+        return headlines
     best = min(ranked, key=lambda row: row.estimate).source
     brier, right = (pooled(result, metric, best) for metric in ("brier", "agreement"))
     shared = " on the answers that all gave" * (ranked[0].metric == "brier_shared" and ranked[0].note != brier.note)
@@ -74,16 +74,15 @@ def _findings(result: Result, sources: list[str]) -> list[str]:
     for gap in defined(pooled(result, "brier_diff", best, name) for name in rivals)[:1]:
         how = {"": "does not clearly differ", "close": "does worse", "off": "does better"}[tone(gap)]
         text += f" {rivals[gap.versus]} {how}, with {shown(brier.estimate - gap.estimate, '.3f')} on the same answers."
-    return [*filter(None, headlines[:4]), text]
+    return [*headlines, text]
 
 
 def _contrast(result: Result, source: str, versus: str) -> str:
     rows = defined(pooled(result, metric, source, versus) for metric in ("brier_diff", "agreement_diff"))
     if len(rows) < 2:
         return ""
-    how = {"": "does not clearly differ from", "close": "predicts better than", "off": "predicts worse than"}[
-        tone(rows[0])
-    ]
+    verbs = {"": "does not clearly differ from", "close": "predicts better than", "off": "predicts worse than"}
+    how = verbs[tone(rows[0])]
     return (
         f"“{source}” {how} “{versus}”: the Brier score differs by {interval(rows[0], '+.3f')}, where below "
         f"zero is better, and the share right by {interval(rows[1], 'points')} points."
@@ -120,10 +119,7 @@ def _scores(result: Result, lines: list[str]) -> Table:
 def _contrasts(result: Result) -> Table:
     rows = []
     for each in result.about["contrasts"]:
-        right, side, brier = (
-            pooled(result, f"{m}_diff", each["source"], each["versus"])
-            for m in ("agreement", "agreement_collapsed", "brier")
-        )
+        right, side, brier = (pooled(result, f"{metric}_diff", each["source"], each["versus"]) for metric in SCORES)
         cells = [cell(row, "points", tone(row, 1)) for row in (right, side)]
         rows.append([each["source"], each["versus"], *cells, cell(brier, "+.3f", tone(brier)), f"{brier.n:,}"])
     header = ["Condition", "Less", "Right (points)", "Same side (points)", "Brier", "People"]
@@ -136,9 +132,7 @@ def _topics(result: Result, lines: list[str]) -> list[Section]:
         for name in lines:
             versus = next((each["versus"] for each in result.about["contrasts"] if each["source"] == name), None)
             gap = versus and pooled(result, "agreement_diff", name, versus, topic)
-            right, side, brier = (
-                pooled(result, m, name, term=topic) for m in ("agreement", "agreement_collapsed", "brier")
-            )
+            right, side, brier = (pooled(result, metric, name, term=topic) for metric in SCORES)
             cells = [cell(right, ".0%"), cell(side, ".0%"), cell(brier, ".3f"), cell(gap, "points", tone(gap, 1))]
             rows.append([topic, BASELINES.get(name, name), versus or "", *cells, f"{brier.n:,}"])
     header = ["Topic", "Condition", "Set against", "Right", "Same side", "Brier", "Gain in right (points)", "People"]

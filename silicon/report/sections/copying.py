@@ -26,16 +26,8 @@ def build(result: Result) -> Section | None:
         "last contrast takes off the excess of a control that saw no opinions. Within a battery of like questions, "
         "repeating an answer can be a fair guess."
     )
-    header = [
-        "Condition",
-        "Control",
-        "Repeat a label",
-        "By chance",
-        "Excess (points)",
-        "Less the control's",
-        "Wrong answers",
-    ]
-    blocks = [lead, *words.long_table("Table", Table(header, rows, text_columns=2, name="copying"))]
+    header = ["Condition", "Control", "Repeat a label", "By chance", "Excess (points)", "Less the control's"]
+    blocks = [lead, *words.long_table("Table", Table([*header, "Wrong answers"], rows, text_columns=2, name="copying"))]
     gaps = defined(result.rows("copied_excess_diff") or result.rows("copied_excess"))
     if not (clear := [row for row in gaps if row.conf_low > 0]):
         return Section("Copying", blocks)

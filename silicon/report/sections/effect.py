@@ -26,12 +26,8 @@ def build(result: Result) -> Section | None:
     ]
     for rows in trials.values():
         blocks += _trial(result, rows)
-    return Section(
-        "The effect",
-        blocks,
-        [text for rows in list(trials.values())[:3] for text in _finding(result, rows)],
-        opening=True,
-    )
+    findings = [text for rows in list(trials.values())[:3] for text in _finding(result, rows)]
+    return Section("The effect", blocks, findings, opening=True)
 
 
 def _human(result: Result, row: Any, metric: str = "", term: str = "") -> Any:
@@ -59,9 +55,8 @@ def _trial(result: Result, effects: list[Any]) -> list[Any]:
         found = [cell(each, _style(row)) for each in (row, _human(result, row), _gap(result, row))]
         rows.append([name, shares[0], found[0], shares[1], *found[1:]])
     header = ["Answer", "Synthetic shares", "Synthetic effect", "Human shares", "Human effect", "Synthetic less human"]
-    people = f"{first.n:,} synthetic respondents" + "".join(
-        f" and {h.n:,} humans" for h in defined([_human(result, first)])
-    )
+    humans_too = "".join(f" and {row.n:,} humans" for row in defined([_human(result, first)]))
+    people = f"{first.n:,} synthetic respondents{humans_too}"
     caption = f"{title(result, first.item)}: “{first.source}” less “{first.versus}”, in points for shares; {people}."
     blocks = words.long_table("", Table(header, rows, caption, name=f"effect-{first.item}"), len(rows))
     if options := [row for row in effects if row.option]:

@@ -27,16 +27,7 @@ def build(result: Result) -> Section | None:
         return None
     tops = {name: [_commonest(result, item, name) for item in items] for name in [*sources, "human"]}
     labels = [title(result, item) for item in items]
-    rows = [
-        [
-            label,
-            *(
-                Cell(shown(row.estimate, ".0%"), detail=result.label(row.item, row.option)) if row else ""
-                for row in line
-            ),
-        ]
-        for label, *line in zip(labels, *tops.values(), strict=True)
-    ]
+    rows = [[label, *(_cell(result, row) for row in line)] for label, *line in zip(labels, *tops.values(), strict=True)]
     series = {name: tops[name] for name in ["human", *sources[:MOST_DRAWN]]}
     figure = side_by_side("temperature", "", labels, Panel("Give the source's commonest answer (%)", series, True))
     table = Table(
@@ -64,6 +55,10 @@ def _findings(result: Result, heat: dict[str, float], tops: dict[str, list[Any]]
 def _alike(one: dict[str, Any], other: dict[str, Any]) -> bool:
     levels = one.get("grid", {}).items() - other.get("grid", {}).items()
     return len(levels) <= 1 and all(one.get(each) == other.get(each) for each in ("model", "backstory", "given"))
+
+
+def _cell(result: Result, row: Any) -> Cell:
+    return Cell(shown(row.estimate, ".0%"), detail=result.label(row.item, row.option)) if row else Cell("")
 
 
 def _commonest(result: Result, item: str, source: str) -> Any:
