@@ -94,6 +94,31 @@ def test_recoded_items_hold_the_right_people(real, name, item, column, expected)
         assert all(re.search(pattern, label) for label in labels)
 
 
+def test_the_unregistered_of_2016_did_not_vote(real):
+    survey = real("anes2016")
+    turnout, weights = survey["turnout"], survey.design(["turnout"]).weights
+    assert ((turnout.codes() == "0").sum(), (~turnout.valid & (weights > 0)).sum()) == (444 + 341, 1)
+    assert np.average(turnout.codes() == "1", weights=weights * turnout.valid) == pytest.approx(0.76, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("columns", "item", "design"),
+    [
+        ("year id wtssnrps happy", "happy", "wtssnrps"),
+        ("year id wtssnrps wtssps vstrat vpsu happy", "happy", "wtssps vstrat vpsu"),
+        ("id_1 wtpan12 wtpan123 wtpannr12 vstrat vpsu happy_1 happy_3", "happy_3", "wtpan123 vstrat vpsu"),
+        ("id_1 wtpan12 wtpan123 wtpannr12 happy_1 happy_3", "happy_1", "wtpan12"),
+        ("firstid wave year id wtpan12 wtpan123 happy", "happy_1", "wtpan12"),
+        ("QKEY WEIGHT_W144_FB WEIGHT_W144 F_ATTENDPER", "church", "WEIGHT_W144"),
+        ("V200001 V200010a V200010c V200010d V201007d V203000", "state", "V200010a V200010d V200010c"),
+    ],
+)
+def test_releases_that_are_known_only_by_their_variables_names(columns, item, design):
+    survey = read_survey(pd.DataFrame({name: [1] for name in columns.split()}))
+    assert survey[item].valid.all()
+    assert list(survey.design([item]).variables.values()) == design.split()
+
+
 def test_2024_against_its_codebook(shared):
     text = gzip.decompress((shared / "data/anes/anes_2024_codebook.txt.gz").read_bytes()).decode()
     parts = re.split(r"(?m)^ *(V24\d{4}[a-z]?)\b", text)
