@@ -5,8 +5,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.optimize import minimize
+from scipy.special import expit, log_softmax, softmax
 from sklearn.isotonic import IsotonicRegression
 from sklearn.linear_model import LogisticRegression
+from statsmodels.genmod.families import Binomial
+from statsmodels.genmod.generalized_linear_model import GLM
 
 import silicon
 from silicon.stats.calibration import fit_scaling, scaled
@@ -16,12 +22,12 @@ KEY = ["source", "metric", "item", "option", "group", "term"]
 
 
 def test_weighted_estimates_match_r(long):
-    given = pd.read_csv(R / "predictions.csv")
+    told = pd.read_csv(R / "predictions.csv")
     synthetic = pd.concat(
         [
-            *(long(given["id"], item, 1 - given["p"]) for item in ("approve", "vote")),
-            pd.DataFrame({"id": given["id"], "item": "party", "option": given["drawn"], "probability": 1}),
-            pd.DataFrame({"id": given["id"], "item": "warmth", "value": given["guess"]}),
+            *(long(told["id"], item, 1 - told["p"]) for item in ("approve", "vote")),
+            pd.DataFrame({"id": told["id"], "item": "party", "option": told["drawn"], "probability": 1}),
+            pd.DataFrame({"id": told["id"], "item": "warmth", "value": told["guess"]}),
         ]
     )
     options = {"sample": "asked", "by": "region", "weight": "weight", "strata": "stratum", "psu": "psu"}
@@ -32,24 +38,27 @@ def test_weighted_estimates_match_r(long):
     expected = pd.read_csv(R / "expected.csv", dtype=dict.fromkeys(KEY, str), keep_default_na=False)
     both = expected.merge(result.estimates, on=KEY, suffixes=("_r", ""))
     assert len(both) == len(expected)
-    # R's weight on the model is always 1, and ours is tuned to a little less.
-    allowed = np.where(both["source"] == "corrected", 0.1 * both["std_error_r"], 1e-6)
+    # R's weight on the model is always 1. Ours is tuned to a little less, so it moves that much less of the way.
+    allowed = np.where(both["source"] == "corrected", 0.04 * both["std_error_r"], 1e-6)
     assert ((both["estimate"] - both["estimate_r"]).abs() < allowed).all()
-    # R takes the first phase's variance from the subsample alone, where we use everybody's predictions too.
-    allowed = np.where(both["source"] == "corrected", 0.06, 0.025)
+    # Corrected errors are set against R's jackknife. The rest are against `twophase`, which linearises and so runs a
+    # little low. For a logit R takes the curvature at the corrected coefficients, and we at the subsample's own.
+    logit = (both["metric"] == "coefficient") & (both["item"] == "approve")
+    allowed = np.where(both["source"] == "corrected", np.where(logit, 0.035, 0.012), 0.025)
     assert ((both["std_error"] / both["std_error_r"] - 1).abs() < allowed).all()
     assert not result.estimates.duplicated([*KEY, "item2", "versus"]).any()
 
 
 @pytest.fixture(scope="module")
 def unweighted(long):
-    random, n = np.random.default_rng(0), 8000
+    """A model with the wrong level and slope. Each respondent is a PSU, since random groups would add noise."""
+    random, n = np.random.default_rng(0), 1500
     x, lean = random.normal(size=(2, n))
-    guess = lean + 0.5 * x + random.normal(0, 0.6, n)
-    chose = random.random(n) < 1 / (1 + np.exp(-2 * lean - x))
-    human = pd.DataFrame({"id": range(n), "x": x, "vote": 2 - chose, "warmth": 50 + 10 * lean + 5 * x})
-    human = human.assign(asked=random.permutation(n) < 1000, chose=1.0 * chose, p=1 / (1 + np.exp(-2 * guess - 0.5)))
-    human["guess"] = 50 + 10 * guess  # ppi-python's regression loses precision to a wrong level, and ours does not
+    guess = lean + 0.8 * x + random.normal(0, 0.6, n)
+    chose = random.random(n) < expit(2 * lean + x)
+    human = pd.DataFrame({"id": range(n), "psu": range(n), "x": x, "vote": 2 - chose, "warmth": 50 + 10 * lean + 5 * x})
+    human = human.assign(asked=random.permutation(n) < 500, chose=1.0 * chose, p=expit(2 * guess + 0.5))
+    human["guess"] = 70 + 10 * guess
     numbers = pd.DataFrame({"id": human["id"], "item": "warmth", "value": human["guess"]})
     return human, pd.concat([long(human["id"], "vote", human["p"]), numbers])
 
@@ -63,21 +72,37 @@ def test_unweighted_estimates_match_ppi_python(unweighted, one, monkeypatch, ite
     import ppi_py
 
     human, synthetic = unweighted
-    result = silicon.calibrate(human, synthetic, sample="asked", items=item, regression=formula)
-    seen, rest = human[human["asked"]], human[~human["asked"]]
-    y, f, others = seen[truth].to_numpy(), seen[guess].to_numpy(), rest[guess].to_numpy()
-    x, x_others = (np.column_stack([np.ones(len(each)), each["x"]]) for each in (seen, rest))
+    result = silicon.calibrate(human, synthetic, sample="asked", items=item, regression=formula, psu="psu")
+    seen, y, f = (human[name].to_numpy() for name in ("asked", truth, guess))
+    x, family = np.column_stack([np.ones(len(y)), human["x"]]), Binomial() if item == "vote" else None
 
-    def check(row, low, high):
+    def check(row, low, high, within=0.005):
         error = (high - low).item() / 2 / 1.96
-        assert row.estimate == pytest.approx((low + high).item() / 2, abs=0.15 * error)
-        assert row.std_error == pytest.approx(error, rel=0.08)  # the random groups alone give about 3%
+        assert row.estimate == pytest.approx((low + high).item() / 2, abs=0.01 * error)
+        assert row.std_error == pytest.approx(error, rel=within)
+
+    # ppi-python's weight takes the predictions' variance from everybody, and ours from the subsample, so it gets ours.
+    def weight(answers, predictions):
+        return np.polyfit(predictions[seen], answers[seen], 1)[0] * (~seen).mean()
 
     metric, option = ("share", "1") if item == "vote" else ("mean", "")
-    check(one(result, "corrected", metric, item, option=option), *ppi_py.ppi_mean_ci(y, f, others, alpha=0.05))
-    check(one(result, "human", metric, item, option=option), *ppi_py.classical_mean_ci(y, alpha=0.05))
-    low, high = getattr(ppi_py, f"ppi_{estimator}_ci")(x, y, f, x_others, others, alpha=0.05, coord=1)
-    check(one(result, "corrected", "coefficient", item, term="x"), low[1], high[1])
+    theirs = ppi_py.ppi_mean_ci(y[seen], f[seen], f[~seen], alpha=0.05, lam=weight(y, f))
+    check(one(result, "corrected", metric, item, option=option), *theirs)
+    check(one(result, "human", metric, item, option=option), *ppi_py.classical_mean_ci(y[seen], alpha=0.05))
+
+    def coefficient(f, **options):
+        interval = getattr(ppi_py, f"ppi_{estimator}_ci")
+        return np.array(interval(x[seen], y[seen], f[seen], x[~seen], f[~seen], alpha=0.05, **options))[:, 1]
+
+    # It takes the predictions' residuals from the humans' fit, where a wrong level is noise. Ours are from their own.
+    own, humans = GLM(f, x, family).fit().predict(x), GLM(y[seen], x[seen], family).fit().predict(x)
+    slope = humans * (1 - humans) if family else np.ones(len(y))
+    pull = x @ np.linalg.inv(x[seen].T * slope[seen] @ x[seen])[1]
+    ours = one(result, "corrected", "coefficient", item, term="x")
+    theirs = coefficient(f - own + humans, lam=weight(pull * (y - humans), pull * (f - own)))
+    check(ours, *theirs, within=0.02)  # its curvature is everybody's too, and ours the subsample's
+    if item == "warmth":
+        assert np.ptp(coefficient(f, coord=1)) > 1.3 * (ours.conf_high - ours.conf_low)
 
 
 def test_brier_parts_match_scikit_learn(poll, one):
@@ -100,7 +125,26 @@ def test_brier_parts_match_scikit_learn(poll, one):
 def test_scaling_nears_the_unpenalised_fit_with_many_respondents():
     random = np.random.default_rng(0)
     p, w = random.uniform(0.02, 0.98, 20_000), random.uniform(0.5, 2, 20_000)
-    y, given = random.random(len(p)) < p**2, np.column_stack([p, 1 - p])
-    expected = LogisticRegression(C=1e9).fit(np.log(given), y, w).predict_proba(np.log(given))[:, 1]
-    ours = scaled(given, fit_scaling(given, 1.0 * np.column_stack([y, ~y]), w))[:, 0]
+    y, both = random.random(len(p)) < p**2, np.column_stack([p, 1 - p])
+    expected = LogisticRegression(C=1e9).fit(np.log(both), y, w).predict_proba(np.log(both))[:, 1]
+    ours = scaled(both, fit_scaling(both, 1.0 * np.column_stack([y, ~y]), w))[:, 0]
     np.testing.assert_allclose(ours, expected, atol=0.01)
+
+
+@given(
+    seed=st.integers(0, 10_000), width=st.integers(2, 8), sure=st.sampled_from([0.01, 1, 100]), fit=st.integers(-1, 1)
+)
+def test_scaling_many_subsamples_at_once_finds_scipys_optimum_for_each(seed, width, sure, fit):
+    random = np.random.default_rng(seed)
+    truth = np.eye(width)[random.integers(width, size=(3, 40))]
+    p, used = softmax(sure * (random.normal(size=truth.shape) + 5 * fit * truth), axis=-1), random.random((3, 40)) < 0.8
+    found = fit_scaling(p, truth, 1.0 * used)[1]
+    logs, chose = np.log(p[1, used[1]].clip(1e-6)), truth[1, used[1]]
+
+    def loss(free):
+        intercepts, own, common = free[:width], free[width:-1], free[-1]
+        likelihood = (chose * log_softmax(intercepts + (1 + own + common) * logs, axis=1)).sum()
+        return ((intercepts / 3) ** 2 + (own / 0.2) ** 2).sum() / 2 + (common / 5) ** 2 / 2 - likelihood
+
+    best = minimize(loss, np.zeros(2 * width + 1), jac="3-point").x
+    np.testing.assert_allclose(found, [best[:width], 1 + best[width:-1] + best[-1]], atol=1e-3)

@@ -2,13 +2,13 @@
 # Run in this folder: Rscript two_phase.R
 suppressMessages(library(survey))
 set.seed(6)
-N <- 3000
-d <- data.frame(id = 1:N, stratum = rep(1:20, each = 150), psu = rep(1:600, each = 5))
+N <- 1200
+d <- data.frame(id = 1:N, stratum = rep(1:20, each = 60), psu = rep(1:240, each = 5))
 d$weight <- round(exp(rnorm(N, sd = 0.4)), 3)
 d$region <- sample(1:2, N, TRUE)
 d$age <- sample(18:80, N, TRUE)
-d$asked <- d$id %in% sample(N, 1200)
-lean <- rnorm(N) + rnorm(600, sd = 0.5)[d$psu] + 0.5 * (d$region - 1.5) + (d$age - 50) / 60
+d$asked <- d$id %in% sample(N, 400)
+lean <- rnorm(N) + rnorm(240, sd = 0.5)[d$psu] + 0.5 * (d$region - 1.5) + (d$age - 50) / 60
 noisy <- lean + rnorm(N, sd = 0.4)
 d$approve <- 1 + rbinom(N, 1, plogis(2.5 * lean))
 d$vote <- ifelse(runif(N) < 0.7, 1 + rbinom(N, 1, plogis(2.5 * lean)), NA)  # voters only
@@ -38,15 +38,20 @@ add <- function(source, metric, item, option, estimate, error, group = "", term 
   )
 }
 # A statistic from the subsample alone, and calibrated to the whole survey's weighted totals of `formula`.
-# A twophase design calibrates to unweighted totals, so for the standard error its columns carry the weight.
+# The calibrated one's error is the jackknife of the whole procedure (Kott and Stukel 1997). That of a calibrated
+# twophase design has the same expectation, but takes the first phase's variance from the subsample alone, and so strays
+# by several per cent from one subsample to the next.
 both <- function(statistic, formula, metric, item, option, keep = TRUE, data = d, ...) {
   alone <- statistic(phases(data))
   add("human", metric, item, option, coef(alone)[keep], SE(alone)[keep], ...)
-  data$weighted <- model.matrix(formula, data) * data$weight
-  subsample <- svydesign(~1, weights = ~weight, data = data[data$asked, ])
-  estimate <- statistic(calibrate(subsample, formula, colSums(data$weighted)))
-  error <- SE(statistic(calibrate(phases(data), ~ 0 + weighted, phase = 2)))
-  add("corrected", metric, item, option, coef(estimate)[keep], error[keep], ...)
+  calibrated <- function(w, data) {
+    seen <- data$asked & w > 0
+    subsample <- svydesign(~1, weights = w[seen], data = data[seen, ])
+    coef(statistic(calibrate(subsample, formula, colSums(model.matrix(formula, data) * w))))[keep]
+  }
+  survey <- svydesign(~psu, strata = ~stratum, weights = ~weight, data = data)
+  found <- withReplicates(as.svrepdesign(survey, "JKn", mse = TRUE), calibrated)
+  add("corrected", metric, item, option, coef(found), SE(found), ...)
 }
 both(\(design) svymean(~yes, design), ~p, "share", "approve", 2)
 both(\(design) svyratio(~trump, ~voter, design), ~p, "share", "vote", 2)
