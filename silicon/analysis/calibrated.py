@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 import pyarrow.csv
 
-from silicon.evaluate.calibration.maps import Calibration
+from silicon.evaluate.calibration.saved import Calibration
 from silicon.report import Result
 from silicon.spreadsheet import guard
 

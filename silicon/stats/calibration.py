@@ -1,41 +1,63 @@
-"""Maps from a model's answers to the humans', and how far a model is from needing one."""
+"""Maps from a model's answers to the humans', and how far a model is from needing one.
+
+The fits take respondents on the second-last axis. Any axes before that are separate subsamples, fitted all at once,
+and a respondent with a weight of zero is not in the subsample.
+"""
 
 import numpy as np
-from scipy.optimize import isotonic_regression, minimize
-from scipy.special import softmax
+from scipy.optimize import isotonic_regression
+from scipy.special import log_softmax, softmax
 
 from silicon.stats.correction import effective_size
 from silicon.stats.replicates import ratio
+from silicon.stats.scores import LEAST_PROBABILITY
 
-FLOOR = 1e-6  # the least probability whose logarithm is taken
 # Prior standard deviations, which centre the scaling on leaving the probabilities alone.
 INTERCEPT_SD, SLOPE_SD, OWN_SLOPE_SD = 3.0, 5.0, 0.2
+MOST_STEPS = 200
 
 
 def fit_scaling(probabilities: np.ndarray, truth: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Intercepts a and slopes b of softmax(a + b log p), with each option's slope held near the common one.
 
-    This is vector scaling (Guo et al. 2017) by weighted maximum likelihood with a ridge penalty.
+    This is vector scaling (Guo et al. 2017) by weighted maximum likelihood with a ridge penalty. It takes Newton's
+    steps itself, since scipy's optimisers solve one problem a call and an audit has thousands.
     """
-    logs, counts, width = _logs(probabilities), _as_counts(weights), truth.shape[1]
-    spread = np.r_[np.full(width, INTERCEPT_SD), np.full(width, OWN_SLOPE_SD), SLOPE_SD]
-    given = np.asfortranarray(truth * counts[:, None])
+    width = truth.shape[-1]
+    logs, chose, counts = _logs(probabilities), _by_option(truth), _as_counts(weights)[..., None, :]
+    prior = np.diag(np.repeat([INTERCEPT_SD, OWN_SLOPE_SD], width) ** 2)
+    prior[width:, width:] += SLOPE_SD**2
+    penalty, unchanged = np.linalg.inv(prior), np.repeat([0.0, 1.0], width)
+    terms = np.concatenate([np.ones_like(logs), logs], axis=-2)  # what each parameter multiplies
+    observed = (terms * counts * np.concatenate([chose, chose], axis=-2)).sum(axis=-1)
+    same_option = np.tile(np.eye(width), (2, 2))
 
-    def unpack(free: np.ndarray) -> np.ndarray:
-        return np.array([free[:width], 1 + free[width:-1] + free[-1]])
+    def evaluate(parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        fitted = log_softmax(parameters[..., :width, None] + parameters[..., width:, None] * logs, axis=-2)
+        moved = parameters - unchanged
+        return (moved @ penalty * moved).sum(axis=-1) / 2 - (counts * chose * fitted).sum(axis=(-2, -1)), np.exp(fitted)
 
-    def loss(free: np.ndarray) -> tuple[float, np.ndarray]:
-        fitted = _softmax(logs, unpack(free))
-        excess = counts[:, None] * fitted - given
-        by_slope = (excess * logs).sum(axis=0)
-        gradient = np.concatenate([excess.sum(axis=0), by_slope, [by_slope.sum()]]) + free / spread**2
-        return ((free / spread) ** 2).sum() / 2 - (given * np.log(fitted + 1e-300)).sum(), gradient
-
-    return unpack(minimize(loss, np.zeros(len(spread)), jac=True, method="L-BFGS-B", tol=1e-10).x)
+    # Equal probabilities are a safe start, where a model that is sure and wrong would have no curvature.
+    parameters, length = np.zeros(observed.shape), np.ones(observed.shape[:-1])
+    loss, fitted = evaluate(parameters)
+    for _ in range(MOST_STEPS):
+        expected = terms * np.concatenate([fitted, fitted], axis=-2)
+        counted = expected * counts
+        gradient = counted.sum(axis=-1) - observed + (parameters - unchanged) @ penalty
+        curvature = counted @ terms.mT * same_option - counted @ expected.mT + penalty
+        step = np.linalg.solve(curvature, gradient[..., None])[..., 0]
+        if ((step * gradient).sum(axis=-1) < 1e-8 * loss).all():
+            break
+        tried = parameters - length[..., None] * step
+        new_loss, new_fitted = evaluate(tried)
+        better = new_loss <= loss
+        parameters, loss = np.where(better[..., None], tried, parameters), np.minimum(new_loss, loss)
+        fitted, length = np.where(better[..., None, None], new_fitted, fitted), np.where(better, 1, length / 2)
+    return (parameters - step).reshape(*parameters.shape[:-1], 2, width)
 
 
 def scaled(probabilities: np.ndarray, parameters: np.ndarray) -> np.ndarray:
-    return _softmax(_logs(probabilities), parameters)
+    return softmax(parameters[0, :, None] + parameters[1, :, None] * _logs(probabilities), axis=0).T
 
 
 def fit_confusion(drawn: np.ndarray, truth: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -46,17 +68,23 @@ def fit_confusion(drawn: np.ndarray, truth: np.ndarray, weights: np.ndarray) -> 
     >>> fit_confusion(np.eye(2)[[0, 0, 1, 1]], np.eye(2)[[0, 0, 1, 1]], np.ones(4)).tolist()
     [[0.75, 0.25], [0.25, 0.75]]
     """
-    table, width = drawn.T @ (_as_counts(weights)[:, None] * truth), truth.shape[1]
-    table = table + width * (table.sum(axis=0) + 1 / width) / (table.sum() + 1)
-    return table / table.sum(axis=1, keepdims=True)
+    table, width = drawn.mT @ (_as_counts(weights)[..., None] * truth), truth.shape[-1]
+    overall = table.sum(axis=-2, keepdims=True) + 1 / width
+    table = table + width * overall / overall.sum(axis=-1, keepdims=True)
+    return table / table.sum(axis=-1, keepdims=True)
 
 
 def fit_line(predicted: np.ndarray, truth: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """The intercept and slope of the weighted least-squares line. Constant predictions get a flat one."""
-    centre, level = np.average(predicted, weights=weights), np.average(truth, weights=weights)
-    spread = predicted - centre
-    slope = np.sum(weights * spread * truth) / np.sum(weights * spread**2) if np.ptp(predicted) else 0.0
-    return np.array([[level - slope * centre], [slope]])
+    """The intercept and slope of the weighted least-squares line. Constant predictions get a flat one.
+
+    >>> fit_line(np.array([[1.0], [2], [9]]), np.array([[5.0], [7], [0]]), np.array([1, 1, 0])).tolist()
+    [[3.0], [2.0]]
+    """
+    part = (weights / weights.sum(axis=-1, keepdims=True))[..., None, :]
+    centre = part @ predicted
+    variance = part @ (predicted - centre) ** 2
+    slope = part @ ((predicted - centre) * truth) / np.where(variance > 1e-20 * centre**2, variance, np.inf)
+    return np.concatenate([part @ truth - slope * centre, slope], axis=-2)
 
 
 def isotonic_bins(probability: np.ndarray, chose: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -97,15 +125,15 @@ def pooled_correlation(moments: np.ndarray) -> np.ndarray:
     return ratio((product - first * second).sum(axis=-1), np.sqrt(spreads[0] * spreads[1]))
 
 
+def _by_option(values: np.ndarray) -> np.ndarray:
+    """With respondents on the last axis, since sums over a few options are then several times quicker."""
+    return np.ascontiguousarray(values.mT)
+
+
 def _logs(probabilities: np.ndarray) -> np.ndarray:
-    """Stored column by column, since sums over a few options are then several times quicker."""
-    return np.log(np.asfortranarray(probabilities).clip(FLOOR))
-
-
-def _softmax(logs: np.ndarray, parameters: np.ndarray) -> np.ndarray:
-    return softmax(parameters[0] + parameters[1] * logs, axis=1)
+    return np.log(_by_option(probabilities).clip(LEAST_PROBABILITY))
 
 
 def _as_counts(weights: np.ndarray) -> np.ndarray:
     """Weights that add up to the effective sample size, so that a penalty means the same at any scale."""
-    return weights * effective_size(weights) / weights.sum()
+    return weights * (effective_size(weights) / weights.sum(axis=-1))[..., None]

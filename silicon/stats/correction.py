@@ -103,22 +103,28 @@ def equal_interviews(n: float, of: int, variance_ratio: np.ndarray) -> np.ndarra
     return 1 / (1 / of + variance_ratio * (1 / n - 1 / of))
 
 
+def t_bounds(value: np.ndarray, error: np.ndarray, df: np.ndarray | float) -> np.ndarray:
+    margin = stdtrit(df, 0.975) * error
+    return np.array([value - margin, value + margin])
+
+
 def share_bounds(share: np.ndarray, error: np.ndarray, df: np.ndarray, size: np.ndarray) -> np.ndarray:
     """The 95% bounds of a share: on the logit scale, or Korn and Graubard's (1998) for a rare or near-universal answer.
 
     `size` is the largest effective sample size to believe, since a subsample that missed the few heavily weighted
     people who give a rare answer shows too small an error.
 
-    >>> share_bounds(np.array(0.0), np.array(0.0), np.array(99), np.array(100)).round(4).tolist()
-    [0.0, 0.0362]
+    >>> share_bounds(np.zeros(1), np.zeros(1), np.array(99), np.array(100)).round(4).tolist()
+    [[0.0], [0.0362]]
     """
     inside = share.clip(1e-12, 1 - 1e-12)
     spread = inside * (1 - inside)
-    margin = stdtrit(df, 0.975) * error / spread
-    usual = np.array([expit(logit(inside) - margin), expit(logit(inside) + margin)])
-    n = np.where(spread > 1e-11, np.fmin(ratio(spread, error**2), size), size)
-    low, high = betaincinv(n * inside, n - n * inside + 1, 0.025), betaincinv(n * inside + 1, n - n * inside, 0.975)
-    return np.where(np.minimum(inside, 1 - inside) * size < RARE, np.array([low, high]), usual)
+    bounds = expit(t_bounds(logit(inside), error / spread, df))
+    rare = np.minimum(inside, 1 - inside) * size < RARE
+    n = np.where(spread > 1e-11, np.fmin(ratio(spread, error**2), size), size)[rare]
+    gave = n * inside[rare]
+    bounds[:, rare] = betaincinv(gave, n - gave + 1, 0.025), betaincinv(gave + 1, n - gave, 0.975)
+    return bounds
 
 
 def difference_bounds(first: np.ndarray, second: np.ndarray, error: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ import pytest
 
 import silicon
 from benchmarks import calibration as simulations
+from silicon.report.sections import calibration_diagnosis
 
 DESIGN = simulations.DESIGN
 
@@ -74,3 +75,37 @@ def test_the_diagnosis_tells_a_wrong_level_from_no_signal(poll, long, model, wor
     p = model(synthetic["probability"][: len(human)].to_numpy(), human["vote"] == 1)
     result = silicon.calibrate(human, long(human["id"], "vote", p), sample="asked")
     assert words in " ".join(repr(result).split())
+
+
+def test_a_model_at_the_right_level_is_seldom_blamed_however_many_options():
+    random, n, items = np.random.default_rng(0), 300, [f"q{number}" for number in range(20)]
+    p = random.dirichlet(np.full(8, 0.3), (len(items), n))
+    human = pd.DataFrame(random.multinomial(1, p).argmax(axis=-1).T, columns=items).reset_index(names="id")
+    index = pd.MultiIndex.from_product([items, range(n), range(8)], names=["item", "id", "option"])
+    synthetic = pd.DataFrame({"probability": p.ravel()}, index).reset_index()
+    result = silicon.calibrate(human, synthetic, audit=100, repeats=2)
+    gaps = result.select(metric="over_prediction")
+    assert gaps[gaps["conf_low"] * gaps["conf_high"] > 0]["item"].nunique() >= 5
+    verdicts = [row[1] for row in calibration_diagnosis.build(result).blocks[1].rows]
+    assert verdicts.count("no clear fault") >= 18
+
+
+def test_an_audit_of_a_partial_run_is_of_those_who_were_simulated(poll):
+    human, synthetic = poll
+    whole, part = (
+        silicon.calibrate(each, synthetic[synthetic["id"] <= 300], audit=100, repeats=50, weight="weight")
+        for each in (human, human[:300])
+    )
+    errors = [each.select(metric="rmse")["estimate"] for each in (whole, part)]
+    np.testing.assert_allclose(*errors)
+    assert "of the 300 who were simulated" in " ".join(whole.notes)
+
+
+def test_the_plan_is_for_the_option_that_the_model_helps_least(one):
+    random, n = np.random.default_rng(0), 20_000
+    human = pd.DataFrame({"id": range(n), "vote": random.choice([1, 2, 3], n, p=[0.5, 0.25, 0.25])})
+    result = silicon.calibrate(human, human.assign(vote=human["vote"].clip(1, 2)), audit=200, repeats=3000)
+    alone, assisted = (one(result, source, "interviews_needed", term="0.05") for source in ("human", "corrected"))
+    # The model knows who gives the first answer. For the second, a variance of 1/8 is left, where the first had 1/4.
+    assert (alone.option, alone.estimate) == ("1", pytest.approx(384, rel=0.08))
+    assert assisted.estimate == pytest.approx(192, rel=0.08)

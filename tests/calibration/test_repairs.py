@@ -85,8 +85,10 @@ def test_several_draws_are_scaled(poll, one):
         for draw in range(10)
     )
     result = silicon.calibrate(human, draws, sample="asked")
-    assert result.calibration.items["vote"].method == "scaling"
+    assert result.calibration.items["vote"].method == "scaling of draws"
     assert one(result, "calibrated", "total_variation", term="held out").estimate < 0.05
+    with pytest.raises(silicon.InputError, match="several drawn answers each, but these answers are probabilities"):
+        silicon.calibrate(human, synthetic, calibration=result.calibration)
 
 
 def test_a_saved_calibration_gives_the_same_answers_labelled_as_unvalidated(poll, files, silicon_cli, tmp_path):

@@ -186,6 +186,25 @@ def test_an_ordered_item_gets_a_mean_along_its_scale(poll, one, tmp_path):
     assert one(result, "corrected", "mean", "party").std_error < row.std_error
 
 
+def test_a_synthetic_mean_counts_only_the_probability_on_the_scale(poll, one, tmp_path):
+    human, _ = poll
+    (tmp_path / "poll.toml").write_text(
+        '[items.party]\ncolumn = "party"\nkind = "ordered"\nscale = [1, 2]\noptions = {1 = "A", 2 = "B", 3 = "Other"}'
+    )
+    rows = [(1, 1, 1.0), (2, 2, 0.25), (2, 3, 0.75)]
+    synthetic = pd.DataFrame(rows, columns=["id", "option", "probability"]).assign(item="party")
+    result = fit(human.assign(weight=1), synthetic, instrument=tmp_path / "poll.toml")
+    assert one(result, "synthetic", "mean", "party").estimate == pytest.approx((1 + 2 * 0.25) / 1.25)
+
+
+def test_a_coefficient_against_a_reference_of_three_has_two_degrees_of_freedom(poll, one):
+    human, synthetic = poll
+    human = human.assign(kind=np.where(human["asked"].cumsum() <= 3, "a", "b"), weight=1)
+    result = fit(human, synthetic, items="warmth", regression="warmth ~ kind")
+    row = one(result, "human", "coefficient", "warmth", term="kind=b")
+    assert (row.conf_high - row.estimate) / row.std_error == pytest.approx(4.3, abs=0.3)
+
+
 def test_row_order_and_weight_scale_do_not_matter(poll):
     human, synthetic = poll
     other = human.assign(weight=human["weight"] * 1000).sample(frac=1, random_state=0)

@@ -1,26 +1,21 @@
 """With everybody's answers known, how each method does when all but a random few are hidden."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from typing import Any
 
 import numpy as np
-from scipy.special import ndtri
 
 from silicon.evaluate.calibration.estimands import Estimand, estimands, measure
-from silicon.evaluate.calibration.gains import ALONE, HELD_OUT, losses
-from silicon.evaluate.calibration.maps import applied, fit_map, obstacle, with_values
-from silicon.evaluate.calibration.subsample import FEWEST
+from silicon.evaluate.calibration.gains import ALONE, HELD_OUT, errors, losses
+from silicon.evaluate.calibration.maps import fit_maps, inputs
+from silicon.evaluate.calibration.planning import add_plan
+from silicon.evaluate.calibration.subsample import FEWEST, obstacle
 from silicon.evaluate.estimates import Estimates
 from silicon.stats.correction import doubted, subsampling_error
 from silicon.stats.replicates import Domain, ratio, seeded_order
 from silicon.survey import Answers
 
 REFITS = 200  # subsamples on which a recalibration is fitted too, which is the slow part
-MARGINS = (0.02, 0.03, 0.04, 0.05, 0.075, 0.1)
-SIZES = (100, 150, 200, 300, 400, 600, 800, 1000, 1500, 2000, 3000, 5000, 10000)
-BATCH = 50_000  # sampled rows corrected at once
-Z = ndtri(0.975)
+BATCH = 20_000  # sampled rows handled at once
 
 
 def draw_subsamples(everybody: Domain, ids: np.ndarray, n: int, repeats: int, seed: int) -> np.ndarray:
@@ -32,24 +27,19 @@ def draw_subsamples(everybody: Domain, ids: np.ndarray, n: int, repeats: int, se
 def add_audit(
     out: Estimates, human: Answers, synthetic: Answers, groups: Mapping[str, Domain], draws: np.ndarray, margin: float
 ) -> None:
-    wanted = estimands(human, synthetic)
-    repaired = _refit(out, human, synthetic, wanted, groups, draws[:REFITS])
-    for estimand in wanted:
+    repaired = _refit(out, human, synthetic, groups, draws[:REFITS])
+    for estimand in estimands(human, synthetic):
         for name, domain in groups.items():
-            answered = domain.replicates.domain(domain.mask & estimand.human.valid)
-            truth = answered.means(estimand.human.values)
-            keys = [{"item": estimand.item, "group": name, "option": option} for option in estimand.options]
-            for key, values in zip(keys, truth.T, strict=True):
-                also: dict[str, Any] = key | {"proportion": estimand.metric == "share", "bounds": estimand.limits}
-                out.add("human", f"{estimand.metric}_all", values, answered, **also)
+            estimand.add(out, "human", estimand.human, name, domain, "_all")
+            answered, truth = estimand.human.means(domain)
             tried = try_subsamples(estimand, domain, draws)
-            tried["calibrated"] = np.array(repaired[estimand.metric, name]).reshape(-1, 1, len(keys)).swapaxes(0, 1)
+            tried["calibrated"] = measure(repaired[name], estimand.metric).values[None]
             tried["synthetic"] = _raw(estimand, domain)
             for source, found in tried.items():
-                _add_record(out, source, found, truth[0], answered.n, keys, len(draws))
+                _add_record(out, source, found, truth[0], answered.n, estimand.keys(name), len(draws))
             if not name and tried["human"].shape[1]:
-                errors = {source: tried[source][0] - truth[0] for source in ("human", "corrected")}
-                _add_plan(out, estimand, answered, domain.n, truth, errors, draws.shape[1], margin)
+                estimates = {source: tried[source][0] for source in ("human", "corrected")}
+                add_plan(out, estimand, domain, estimates, draws.shape[1], margin)
 
 
 def try_subsamples(estimand: Estimand, domain: Domain, draws: np.ndarray) -> dict[str, np.ndarray]:
@@ -58,7 +48,7 @@ def try_subsamples(estimand: Estimand, domain: Domain, draws: np.ndarray) -> dic
     members = domain.mask[draws]
     draws = np.take_along_axis(draws, np.argsort(~members, axis=1), axis=1)[:, : max(members.sum(axis=1).max(), 1)]
     found: dict[str, list[np.ndarray]] = {"corrected": [], "human": []}
-    for rows in np.array_split(draws, min(1 + draws.size // BATCH, len(draws))):
+    for rows in _batches(draws):
         fit = estimand.estimate(rows, weights[rows], predictors)
         n, size = domain.mask[rows].sum(axis=1, keepdims=True), fit.size[:, None]
         alone = subsampling_error(fit.correction.before, n, max(domain.n, 1))
@@ -70,10 +60,14 @@ def try_subsamples(estimand: Estimand, domain: Domain, draws: np.ndarray) -> dic
     return {source: np.concatenate(parts, axis=1) for source, parts in found.items()}
 
 
+def _batches(draws: np.ndarray) -> list[np.ndarray]:
+    step = max(BATCH // draws.shape[1], 1)
+    return [draws[start : start + step] for start in range(0, len(draws), step)]
+
+
 def _raw(estimand: Estimand, domain: Domain) -> np.ndarray:
     """The synthetic answers at face value, which are the same whatever the subsample."""
-    usable = domain.replicates.domain(domain.mask & estimand.synthetic.valid)
-    values = usable.means(estimand.synthetic.values)
+    usable, values = estimand.synthetic.means(domain)
     error = domain.replicates.std_error(values)
     bounds = estimand.bounds(values[0], error, np.array(max(usable.df, 1)), np.array(max(usable.n, 1)))
     return np.array([values[0], error, *bounds])[:, None]
@@ -102,73 +96,35 @@ def _add_record(
 
 
 def _refit(
-    out: Estimates,
-    human: Answers,
-    synthetic: Answers,
-    wanted: Sequence[Estimand],
-    groups: Mapping[str, Domain],
-    draws: np.ndarray,
-) -> dict[tuple[str, str], list[np.ndarray]]:
-    """Recalibrate on each subsample. Adds the held-out losses, and gives the calibrated answers' estimates."""
-    human, synthetic = (
-        replace(each, values=np.asfortranarray(each.values)) for each in (human, synthetic)
-    )  # for speed
-    weights, paired = groups[""].replicates.weights, human.valid & synthetic.valid
-    repaired: dict[tuple[str, str], list[np.ndarray]] = {(each.metric, name): [] for each in wanted for name in groups}
-    scores: dict[tuple[str, str], list[float]] = {}
-    in_group, truth = np.array([weights * domain.mask for domain in groups.values()]), measure(human).values
-    for rows in draws:
-        held = weights * paired
+    out: Estimates, human: Answers, synthetic: Answers, groups: Mapping[str, Domain], draws: np.ndarray
+) -> dict[str, Answers]:
+    """Recalibrate on each subsample. Adds the held-out losses, and gives each group's mean answer in each subsample."""
+    weights, shares = groups[""].replicates.weights, human.item.categorical
+    paired, truth = weights * (human.valid & synthetic.valid), measure(human).values
+    used = [rows[paired[rows] > 0] for rows in draws]
+    draws = draws[np.array([not obstacle(truth[rows]) and len(rows) < np.count_nonzero(paired) for rows in used])]
+    maps = [each for rows in _batches(draws) for each in fit_maps(human, synthetic, rows, paired[rows])]
+
+    # Only those with a usable answer are needed, stored by column since sums over a few options are then quicker.
+    usable = np.flatnonzero(synthetic.valid & groups[""].mask)
+    given, known = np.asfortranarray(inputs(synthetic)[usable]), np.asfortranarray(truth[usable])
+    in_group = np.array([(weights * domain.mask)[usable] for domain in groups.values()])
+    raw = errors(known, measure(synthetic).values[usable], synthetic.draws[usable], shares)
+    means, totals = np.zeros((3, len(draws), raw.shape[1])), np.zeros((len(groups), len(draws), truth.shape[1]))
+    for index, (rows, fitted) in enumerate(zip(draws, maps, strict=True)):
+        held, calibrated = paired.copy(), fitted(given)
         held[rows] = 0
-        if obstacle(human, rows[paired[rows]]) or not held.any():
-            continue
-        calibrated = applied(fit_map(human, synthetic, weights, rows[paired[rows]]), synthetic)
-        own = np.average(truth[rows], axis=0, weights=weights[rows] * human.valid[rows])
-        alone = with_values(synthetic, synthetic.valid, own[None])
-        for source, answers in {"synthetic": synthetic, "calibrated": calibrated, ALONE: alone}.items():
-            for metric, loss in losses(human, answers, (held / held.sum()).dot).items():
-                scores.setdefault((source, metric), []).append(float(loss))
-        for estimand in wanted:
-            values = measure(calibrated, estimand.metric)
-            means = ratio(in_group @ values.values, (in_group @ values.valid)[:, None])
-            for name, mean in zip(groups, means, strict=True):
-                repaired[estimand.metric, name].append(mean)
-    n = round(float((paired & (weights > 0)).sum() - paired[draws].sum(axis=1).mean()))
-    for (source, metric), each in scores.items():
-        note = f"mean over {len(each):,} subsamples"
-        out.put(source, metric, float(np.mean(each)), n, item=human.item.name, term=HELD_OUT, note=note)
-    return repaired
-
-
-def _add_plan(
-    out: Estimates,
-    estimand: Estimand,
-    answered: Domain,
-    of: int,
-    truth: np.ndarray,
-    errors: Mapping[str, np.ndarray],
-    n: int,
-    margin: float,
-) -> None:
-    """The margin of error at other sizes, for the option that needs most interviews.
-
-    The subsampling variance goes as 1/n − 1/N, and the survey's own is added to it.
-    """
-    per_interview = {source: (each**2).mean(axis=0) / (1 / n - 1 / of) for source, each in errors.items()}
-    worst = int(per_interview["human"].round(12).argmax())
-    floor = answered.replicates.std_error(truth)[worst] ** 2
-    # A margin of 5 points is a tenth of the standard deviation of an even split, so a mean's margin is in those units.
-    unit = (
-        1 if estimand.metric == "share" else 2 * np.sqrt(answered.means(estimand.human.values**2)[0] - truth[0] ** 2)[0]
-    )
-    key = {"item": estimand.item, "option": estimand.options[worst]}
-    for source, variances in per_interview.items():
-        for size in sorted({*(each for each in SIZES if each < of), n, of}):
-            reach = Z * np.sqrt(floor + variances[worst] * (1 / size - 1 / of))
-            out.put(source, "margin_of_error", reach, answered.n, term=str(size), **key)
-        for each in sorted({*MARGINS, margin}):
-            room = (each * unit / Z) ** 2 - floor
-            needed = max(np.ceil(1 / (room / variances[worst] + 1 / of)), FEWEST) if room > 0 else np.nan
-            note = "" if room > 0 else "the whole survey's own margin is wider"
-            term = f"{each:g}" if estimand.metric == "share" else f"{2 * each:g} sd"
-            out.put(source, "interviews_needed", needed, answered.n, term=term, note=note, **key)
+        own = np.average(truth[rows], axis=0, weights=weights[rows] * human.valid[rows])[None]
+        each = raw, *(errors(known, values, np.zeros(1), shares) for values in (calibrated, own))
+        means[:, index], totals[:, index] = held[usable] / held.sum() @ np.stack(each), in_group @ calibrated
+    for source, found in zip(("synthetic", "calibrated", ALONE), means, strict=True):
+        for metric, values in losses(found, shares).items() if len(draws) else ():
+            n = round(np.count_nonzero(paired) - np.count_nonzero(paired[draws]) / len(draws))
+            note = f"mean over {len(draws):,} subsamples"
+            out.put(source, metric, values.mean(), n, item=human.item.name, term=HELD_OUT, note=note)
+    sizes = in_group.sum(axis=1)
+    kept = [each / size if size else each[:0] for each, size in zip(totals, sizes, strict=True)]
+    return {
+        name: Answers(human.item, each, np.full(len(each), ""), np.ones(len(each), int))
+        for name, each in zip(groups, kept, strict=True)
+    }

@@ -7,11 +7,10 @@ import numpy as np
 from scipy.special import expit
 
 from silicon.evaluate.calibration.corrected import SOURCES, TwoPhase, add_worth, put_rows, two_phase
-from silicon.evaluate.calibration.estimands import t_bounds
 from silicon.evaluate.calibration.subsample import among, shortfall
 from silicon.evaluate.estimates import Estimates
 from silicon.evaluate.regression import Formula, design_columns, fit, modelled_option, outcome_values, with_predictors
-from silicon.stats.correction import correct, effective_size, standardised
+from silicon.stats.correction import correct, effective_size, standardised, t_bounds
 from silicon.stats.replicates import Domain
 from silicon.survey import Answers
 
@@ -75,9 +74,10 @@ def add_coefficients(
         predicted = standardised((pull[:, index] * expected)[:, None], usable.mask, weights * cases.mask)
         predicted = predicted[:, : int(len(rows) < cases.n)]
         correction, own = correct(influence, predicted[rows], weights[rows]), alone[index : index + 1]
-        size = float(effective_size(np.abs(part * pull[:, index])))
+        # Satterthwaite's count of the people who carry the variance, who may be few in the reference category.
+        size, carriers = (float(effective_size(np.abs(part * pull[:, index]) ** power)) for power in (1, 2))
         values = two_phase(cases, rows, [own, own + correction.shift], correction, predicted)
-        found = TwoPhase(values, answered.n, size, min(cases.df, size - 1, answered.n - len(columns)))
+        found = TwoPhase(values, answered.n, size, min(cases.df, carriers - 1, answered.n - len(columns)))
         for source, error in found.errors(cases).items():
             bounds = t_bounds(values[source][0], error, found.df)
             put_rows(out, source, "coefficient", found, error, bounds, [keys[term]], caveat)

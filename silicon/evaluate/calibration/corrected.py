@@ -1,15 +1,15 @@
 """Estimates for the population from all the synthetic answers and a human subsample."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import combinations
+from itertools import combinations, groupby
 from typing import Any
 
 import numpy as np
 
 from silicon.evaluate.calibration.estimands import Estimand
 from silicon.evaluate.calibration.subsample import shortfall
-from silicon.evaluate.estimates import Estimates
+from silicon.evaluate.estimates import ANY, SIGNED, Estimates
 from silicon.stats.correction import Correction, difference_bounds, doubted, equal_interviews, subsampling_error
 from silicon.stats.replicates import Domain, ratio
 
@@ -55,37 +55,31 @@ def add_corrected(
 ) -> None:
     """The corrected, the human-only and the raw synthetic estimate in each group, and the gaps between groups."""
     found = {name: _add_group(out, estimand, name, domain, sampled, caveat) for name, domain in groups.items()}
-    raw = {name: _raw(estimand, domain) for name, domain in groups.items()}
-    for variable in dict.fromkeys(name.partition("=")[0] for name in groups if name):
-        names = [name for name in groups if name.partition("=")[0] == variable]
-        pairs = combinations(names, 2) if len(names) <= MOST_PAIRED else ((names[0], name) for name in names[1:])
-        for base, name in pairs:
-            key = {"item": estimand.item, "group": name, "term": base}
-            keys: list[dict[str, Any]] = [key | {"option": each} for each in estimand.options]
-            metric = f"{estimand.metric}_contrast"
-            limits = (-1.0, 1.0) if estimand.metric == "share" else (-np.inf, np.inf)
-            first, second = found[name], found[base]
-            gap = TwoPhase(
-                {each: first.values[each] - second.values[each] for each in SOURCES},
-                first.n + second.n,
-                min(first.size, second.size),
-                min(first.df, second.df),
-                next((f"in {group}, {found[group].reason}" for group in (name, base) if found[group].reason), ""),
-            )
-            for source, error in gap.errors(groups[""]).items():
-                bounds = difference_bounds(first.summaries[source], second.summaries[source], error).clip(*limits)
-                put_rows(out, source, metric, gap, error, bounds, keys, caveat)
-            both = groups[""].replicates.domain(raw[name][0].mask | raw[base][0].mask)
-            for each, values in zip(keys, (raw[name][1] - raw[base][1]).T, strict=True):
-                out.add("synthetic", metric, values, both, bounds=limits, **each)
+    raw = {name: estimand.synthetic.means(domain) for name, domain in groups.items()}
+    metric, limits = f"{estimand.metric}_contrast", SIGNED if estimand.metric == "share" else ANY
+    for base, name in _pairs(groups):
+        keys: list[dict[str, Any]] = [key | {"term": base} for key in estimand.keys(name)]
+        first, second = found[name], found[base]
+        gap = TwoPhase(
+            {each: first.values[each] - second.values[each] for each in SOURCES},
+            first.n + second.n,
+            min(first.size, second.size),
+            min(first.df, second.df),
+            next((f"in {group}, {found[group].reason}" for group in (name, base) if found[group].reason), ""),
+        )
+        for source, error in gap.errors(groups[""]).items():
+            bounds = difference_bounds(first.summaries[source], second.summaries[source], error).clip(*limits)
+            put_rows(out, source, metric, gap, error, bounds, keys, caveat)
+        both = groups[""].where(raw[name][0].mask | raw[base][0].mask)
+        for key, values in zip(keys, (raw[name][1] - raw[base][1]).T, strict=True):
+            out.add("synthetic", metric, values, both, bounds=limits, **key)
 
 
-def add_raw(out: Estimates, estimand: Estimand, name: str, domain: Domain) -> None:
-    """The estimand's synthetic answers, taken at face value."""
-    usable, values = _raw(estimand, domain)
-    key: dict[str, Any] = {"item": estimand.item, "group": name, "bounds": estimand.limits}
-    for option, each in zip(estimand.options, values.T, strict=True):
-        out.add("synthetic", estimand.metric, each, usable, proportion=estimand.metric == "share", option=option, **key)
+def _pairs(groups: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """The groups to set against each other, within each variable."""
+    for _, same in groupby(filter(None, groups), lambda name: name.partition("=")[0]):
+        names = list(same)
+        yield from combinations(names, 2) if len(names) <= MOST_PAIRED else ((names[0], name) for name in names[1:])
 
 
 def put_rows(
@@ -124,8 +118,7 @@ def _variance_ratio(correction: Correction, found: TwoPhase) -> np.ndarray:
 def _add_group(
     out: Estimates, estimand: Estimand, name: str, domain: Domain, sampled: np.ndarray, caveat: str
 ) -> TwoPhase:
-    rows = np.flatnonzero(domain.mask & sampled)
-    keys = [{"item": estimand.item, "group": name, "option": option} for option in estimand.options]
+    rows, keys = np.flatnonzero(domain.mask & sampled), estimand.keys(name)
     predictors = estimand.predictors(domain)
     if len(rows) == domain.n:
         predictors = predictors[:, :0]  # everybody was asked, so the model has nothing to add
@@ -139,14 +132,9 @@ def _add_group(
         bounds = estimand.bounds(values[source][0], error, np.array(found.df), believed)
         put_rows(out, source, estimand.metric, found, error, bounds, keys, caveat)
         found.summaries[source] = np.array([values[source][0], error, *bounds])
-    add_raw(out, estimand, name, domain)
+    estimand.add(out, "synthetic", estimand.synthetic, name, domain)
     if not found.reason:
         add_worth(out, fit.correction, found, domain.n, keys)
         key = {"item": estimand.item, "group": name, "term": estimand.metric}
         out.put("corrected", "model_weight", float(fit.correction.weight), found.n, **key)
     return found
-
-
-def _raw(estimand: Estimand, domain: Domain) -> tuple[Domain, np.ndarray]:
-    usable = domain.replicates.domain(domain.mask & estimand.synthetic.valid)
-    return usable, usable.means(estimand.synthetic.values)

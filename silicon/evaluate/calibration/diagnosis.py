@@ -6,11 +6,12 @@ import numpy as np
 from scipy.special import logit
 
 from silicon.evaluate.calibration.estimands import measure
-from silicon.evaluate.calibration.subsample import among, shortfall
+from silicon.evaluate.calibration.subsample import among, obstacle
 from silicon.evaluate.estimates import SIGNED, Estimates
 from silicon.evaluate.regression import fit
-from silicon.stats.calibration import FLOOR, brier_parts, correlation_moments, isotonic_bins, pooled_correlation
+from silicon.stats.calibration import brier_parts, correlation_moments, isotonic_bins, pooled_correlation
 from silicon.stats.replicates import Domain
+from silicon.stats.scores import LEAST_PROBABILITY
 from silicon.survey import Answers
 
 BINS, PER_BIN = 10, 40  # at most so many points on a reliability curve, each with about so many people or more
@@ -21,7 +22,7 @@ def add_diagnosis(out: Estimates, human: Answers, synthetic: Answers, group: str
     """The marginal-calibration audit of one item, on a domain whose members have both answers."""
     item, observed, predicted = human.item, measure(human).values, measure(synthetic).values
     key: dict[str, Any] = {"item": item.name, "group": group}
-    if reason := shortfall(domain.n, bool((observed[domain.rows] != observed[domain.rows[:1]]).any())):
+    if reason := obstacle(observed[domain.rows]):
         out.put("synthetic", "signal", np.nan, domain.n, note=reason, **key)
         return
     signal = pooled_correlation(domain.means(correlation_moments(observed, predicted)))
@@ -55,7 +56,7 @@ def _add_line(
 ) -> None:
     """Cox's calibration line: the regression of the answers on the predictions, for options on the logit scale."""
     logistic = synthetic.item.categorical
-    edge = 0.5 / (synthetic.draws + 1) if synthetic.draws.any() else FLOOR
+    edge = 0.5 / (synthetic.draws + 1) if synthetic.draws.any() else LEAST_PROBABILITY
     x = logit(probability.clip(edge, 1 - edge)) if logistic else probability
     if logistic and synthetic.draws.max() == 1:
         line, undefined = np.full((len(domain.total), 2), np.nan), "a single drawn answer has no log-odds"

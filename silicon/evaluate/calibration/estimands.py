@@ -1,23 +1,40 @@
 """What can be estimated for an item, its shares or its mean, and the estimate from one subsample or many."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from scipy.special import stdtrit
 
-from silicon.evaluate.estimates import ANY
+from silicon.evaluate.estimates import ANY, Estimates
 from silicon.evaluate.scales import has_order, moments, positions
-from silicon.stats.correction import Correction, correct, effective_size, mean_influence, share_bounds, standardised
+from silicon.stats.correction import (
+    Correction,
+    correct,
+    effective_size,
+    mean_influence,
+    share_bounds,
+    standardised,
+    t_bounds,
+)
 from silicon.stats.replicates import Domain, ratio
 from silicon.survey import Answers
 
 
 @dataclass(frozen=True)
 class Measure:
-    """Each respondent's values, a column per statistic, and whether they have any."""
+    """Each respondent's values, a column per statistic, and their chance of having any."""
 
     values: np.ndarray
-    valid: np.ndarray
+    chance: np.ndarray  # between 0 and 1 only where some of a probability lies off the scale
+
+    @property
+    def valid(self) -> np.ndarray:
+        return self.chance > 0
+
+    def means(self, domain: Domain) -> tuple[Domain, np.ndarray]:
+        """The members who have values, and their means in every replicate."""
+        members, chance = domain.where(self.valid), self.chance[:, None]
+        return members, ratio(members.means(self.values * chance), members.means(chance))
 
 
 @dataclass(frozen=True)
@@ -28,6 +45,16 @@ class Estimand:
     limits: tuple[float, float]
     human: Measure
     synthetic: Measure
+
+    def keys(self, group: str) -> list[dict[str, Any]]:
+        """The key of each statistic's row."""
+        return [{"item": self.item, "group": group, "option": option} for option in self.options]
+
+    def add(self, out: Estimates, source: str, answers: Measure, group: str, domain: Domain, suffix: str = "") -> None:
+        """Add the statistics of these answers, taken at face value."""
+        (members, values), shares = answers.means(domain), self.metric == "share"
+        for key, each in zip(self.keys(group), values.T, strict=True):
+            out.add(source, self.metric + suffix, each, members, proportion=shares, bounds=self.limits, **key)
 
     def predictors(self, domain: Domain) -> np.ndarray:
         """The synthetic answers, standardised within the domain and zero outside it."""
@@ -75,11 +102,6 @@ def estimands(human: Answers, synthetic: Answers) -> list[Estimand]:
 def measure(answers: Answers, metric: str = "") -> Measure:
     """The answers as shares or as a number; by default, as whichever they are."""
     if answers.item.categorical and metric != "mean":
-        return Measure(answers.values, answers.valid)
+        return Measure(answers.values, 1.0 * answers.valid)
     on_scale, total, _ = moments(answers).T
-    return Measure(np.nan_to_num(ratio(total, on_scale))[:, None], on_scale > 0)
-
-
-def t_bounds(value: np.ndarray, error: np.ndarray, df: np.ndarray | float) -> np.ndarray:
-    margin = stdtrit(df, 0.975) * error
-    return np.array([value - margin, value + margin])
+    return Measure(np.nan_to_num(ratio(total, on_scale))[:, None], on_scale)

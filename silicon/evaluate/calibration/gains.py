@@ -1,6 +1,6 @@
 """What a repair gained, on respondents who were not used in its fit."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -14,18 +14,27 @@ from silicon.survey import Answers
 HELD_OUT, CROSS_FITTED, ALONE = "held out", "cross-fitted", "baseline:marginal"
 
 
-def losses(human: Answers, other: Answers, means: Callable[[np.ndarray], np.ndarray]) -> dict[str, np.ndarray]:
-    """The error in the marginal and the error for individuals, in that order."""
-    gaps = measure(other).values - measure(human).values
-    if not human.item.categorical:
-        return {"mean_error": np.abs(means(gaps[:, 0])), "squared_error": means(gaps[:, 0] ** 2)}
-    scores = brier(other.values, human.values, other.draws)
-    return {"total_variation": np.abs(means(gaps)).sum(axis=-1) / 2, "brier": means(scores)}
+def errors(truth: np.ndarray, values: np.ndarray, draws: np.ndarray, shares: bool) -> np.ndarray:
+    """A row per respondent: their gap in each option or in the number, and last their Brier score or squared gap."""
+    gaps = values - truth
+    return np.vstack([gaps.T, brier(values, truth, draws) if shares else gaps.T**2]).T
+
+
+def losses(means: np.ndarray, shares: bool) -> dict[str, np.ndarray]:
+    """The error in the marginal and the error for individuals, from rows of mean `errors`."""
+    distance, score = np.abs(means[:, :-1]).sum(axis=1), means[:, -1]
+    if shares:
+        return {"total_variation": distance / 2, "brier": score}
+    return {"mean_error": distance, "squared_error": score}
 
 
 def add_gains(out: Estimates, human: Answers, sources: Mapping[str, Answers], domain: Domain, term: str) -> None:
     """Each source's losses, and the calibrated answers' less each other's."""
-    found = {name: losses(human, answers, domain.means) for name, answers in sources.items()}
+    truth, shares = measure(human).values, human.item.categorical
+    found = {
+        name: losses(domain.means(errors(truth, measure(each).values, each.draws, shares)), shares)
+        for name, each in sources.items()
+    }
     # Cross-fitted values average to the subsample's own marginal, so a match there would prove nothing.
     for metric in list(found["calibrated"])[term == CROSS_FITTED :]:
         key: dict[str, Any] = {"item": human.item.name, "term": term}

@@ -1,7 +1,7 @@
 """The four ways to calibrate: from a subsample, by an audit, to targets, and with a saved calibration."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,13 +9,15 @@ import numpy as np
 from silicon.errors import InputError
 from silicon.evaluate.calibration.audit import add_audit, draw_subsamples
 from silicon.evaluate.calibration.coefficients import add_coefficients
-from silicon.evaluate.calibration.corrected import add_corrected, add_raw
+from silicon.evaluate.calibration.corrected import add_corrected
 from silicon.evaluate.calibration.diagnosis import add_diagnosis
 from silicon.evaluate.calibration.estimands import estimands, measure
 from silicon.evaluate.calibration.gains import ALONE, CROSS_FITTED, HELD_OUT, add_gains
-from silicon.evaluate.calibration.maps import Map, cross_fitted, obstacle, transferred
-from silicon.evaluate.calibration.subsample import FEWEST, add_balance, among
-from silicon.evaluate.calibration.targets import Target, shifted
+from silicon.evaluate.calibration.maps import Map, cross_fitted
+from silicon.evaluate.calibration.saved import transferred
+from silicon.evaluate.calibration.subsample import FEWEST, add_balance, among, obstacle
+from silicon.evaluate.calibration.targets import shifted
+from silicon.evaluate.calibration.toplines import Target
 from silicon.evaluate.comparison import same_options, subgroups
 from silicon.evaluate.estimates import Estimates
 from silicon.evaluate.regression import Formula
@@ -41,6 +43,14 @@ class Study:
     def groups(self) -> dict[str, Domain]:
         masks = {"": np.ones(len(self.ids), bool), **subgroups(self.by)}
         return {name: self.replicates.domain(mask) for name, mask in masks.items()}
+
+    @cached_property
+    def simulated(self) -> np.ndarray:
+        return np.any([synthetic.reason != ABSENT for _, synthetic in self.items.values()], axis=0)
+
+    def keep_simulated(self) -> None:
+        """Let those who were simulated stand for the survey. This comes before any use of `groups`."""
+        self.replicates = replace(self.replicates, weights=self.replicates.weights * self.simulated)
 
     def diagnose(self) -> None:
         for human, synthetic in self.items.values():
@@ -73,7 +83,7 @@ class Study:
         maps = {}
         for name, (human, synthetic) in self.items.items():
             fitted_on = among(self.groups[""], sampled & human.valid & synthetic.valid)
-            if reason := obstacle(human, fitted_on.rows):
+            if reason := obstacle(measure(human).values[fitted_on.rows]):
                 self.out.put("calibrated", "fitted_on", np.nan, fitted_on.n, item=name, note=reason)
                 reasons = np.where(synthetic.reason == ABSENT, ABSENT, "not calibrated").astype(object)
                 self.calibrated[name] = Answers(synthetic.item, synthetic.values * 0, reasons, synthetic.draws * 0)
@@ -92,7 +102,7 @@ class Study:
         if not FEWEST <= n < everybody.n:
             raise InputError(
                 f"--audit {n} is out of range: a subsample needs at least {FEWEST} respondents, and fewer than the "
-                f"{everybody.n:,} in this survey who have a weight above zero."
+                f"{everybody.n:,} who were simulated and have a weight above zero."
             )
         draws = draw_subsamples(everybody, self.ids, n, repeats, seed)
         for human, synthetic in self.items.values():
@@ -126,7 +136,7 @@ class Study:
         """Keep answers that were calibrated without a subsample, beside the raw ones."""
         for estimand in estimands(human, synthetic):
             for group, domain in self.groups.items():
-                add_raw(self.out, estimand, group, domain)
+                estimand.add(self.out, "synthetic", estimand.synthetic, group, domain)
         sources = {"synthetic": synthetic, "calibrated": calibrated}
         self._keep(calibrated, human, sources, held_out, note)
 
@@ -139,10 +149,9 @@ class Study:
         note = note or "no interval, since the calibration's own error is not counted"
         for estimand in estimands(calibrated, calibrated):
             for group, domain in self.groups.items():
-                usable = among(domain, estimand.synthetic.valid)
-                for option, value in zip(estimand.options, usable.means(estimand.synthetic.values)[0], strict=True):
-                    key = {"item": name, "option": option, "group": group}
-                    why = note if usable.n else "no respondent has the answers needed"
+                usable, values = estimand.synthetic.means(domain)
+                why = note if usable.n else "no respondent has the answers needed"
+                for key, value in zip(estimand.keys(group), values[0], strict=True):
                     self.out.put("calibrated", estimand.metric, value, usable.n, note=why, **key)
         domain = self.replicates.domain(held_out & human.valid & calibrated.valid)
         alike = human.item.categorical if calibrated.item.categorical else human.item.kind == "numeric"

@@ -61,6 +61,11 @@ def shortfall(n: int, varies: bool) -> str:
     return "" if varies else "the subsample holds one answer only"
 
 
+def obstacle(answers: np.ndarray) -> str:
+    """Why these human answers, a row each, cannot support an estimate or a fit, or nothing."""
+    return shortfall(len(answers), bool((answers != answers[:1]).any()))
+
+
 def drawn_among(simulated: np.ndarray, sampled: np.ndarray, weights: np.ndarray) -> bool:
     """Whether the subsample holds nobody who was not simulated, where a draw from everybody would hold several."""
     simulated, sampled = simulated[weights > 0], sampled[weights > 0]

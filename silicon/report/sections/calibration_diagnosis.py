@@ -1,15 +1,16 @@
 """The marginal-calibration audit: is the model at the wrong level, or has it no signal?"""
 
 from functools import partial
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from silicon.report.blocks import Figure, Section, Table, cell
+from silicon.report.calibration_words import figure, group_label, mode, per_item, statistic_label, style
 from silicon.report.plots import COLOURS, short
 from silicon.report.result import Result
-from silicon.report.sections.calibration_methods import figure, group_label, mode, per_item, statistic_label, style
 from silicon.report.words import answer, listed, long_table, sentence, title
 
 ORDER = 14
@@ -33,35 +34,28 @@ LEAD = (
 
 
 def build(result: Result) -> Section | None:
-    signals = result.select(metric="signal")
-    if not mode(result) or not signals["n"].any():
+    signals = result.rows("signal")
+    if not mode(result) or not any(row.n for row in signals):
         return None
-    gaps = dict(iter(result.select(metric="over_prediction").groupby(["item", "group"])))
-    verdicts = {(row.item, row.group): _verdict(row, gaps.get((row.item, row.group))) for row in signals.itertuples()}
-    findings = []
+    gaps = {(row.item, row.group): result.rows("over_prediction", row.item, group=row.group) for row in signals}
+    overall, findings = [row for row in signals if not row.group], []
     for verdict, words in VERDICTS.items():
-        if items := [title(result, item) for (item, group), each in verdicts.items() if each == verdict and not group]:
+        if items := [title(result, row.item) for row in overall if _verdict(row, gaps[row.item, ""]) == verdict]:
             findings.append(f"On {listed(items)}, the model {words}.")
-    parts = result.select(metric=list(PARTS)).set_index(["item", "group", "metric"])["estimate"].to_dict()
 
     def line(name: str, row: Any) -> list[Any]:
-        key = (row.item, row.group)
-        if key not in gaps:
+        if not (own := gaps[row.item, row.group]):
             return [name, row.note, "", f"{row.n:,}", *[""] * 4]
-        worst = next(gaps[key].nlargest(1, "estimate").itertuples())
-        most = _excess(result, worst)
-        split = [figure(parts.get((*key, metric), np.nan), ".3f") for metric in PARTS]
-        return [name, verdicts[key], most, f"{row.n:,}", "" if pd.isna(row.estimate) else cell(row), *split]
+        most = _excess(result, max(own, key=lambda gap: gap.estimate))
+        parts = (result.row(metric, row.item, group=row.group) for metric in PARTS)
+        split = [figure(part and part.estimate, ".3f") for part in parts]
+        return [name, _verdict(row, own), most, f"{row.n:,}", "" if pd.isna(row.estimate) else cell(row), *split]
 
     header = ["Diagnosis", "Most over-predicted", "n", "Signal", *PARTS.values()]
-    overall = signals[signals["group"] == ""]
-    blocks: list[Any] = [
-        LEAD,
-        Table(["Item", *header], [line(title(result, r.item), r) for r in overall.itertuples()], text_columns=3),
-    ]
-    for item in (item for item in overall["item"] if (item, "") in gaps):
-        groups = signals[(signals["item"] == item) & (signals["group"] != "")]
-        lines = [line(group_label(result, row.group), row) for row in groups.itertuples()]
+    lines = [line(title(result, row.item), row) for row in overall]
+    blocks: list[Any] = [LEAD, Table(["Item", *header], lines, text_columns=3)]
+    for item in (row.item for row in overall if gaps[row.item, ""]):
+        lines = [line(group_label(result, row.group), row) for row in result.rows("signal", item) if row.group]
         by_group = long_table("By group", Table(["Group", *header], lines, text_columns=3))
         blocks.append(per_item(result, item, [*_curves(result, item), _levels(result, item), *by_group]))
     return Section("Diagnosis", blocks, findings)
@@ -73,8 +67,8 @@ def _excess(result: Result, row: Any) -> str:
     return f"{answer(result, row.item, row.option)}, by {row.estimate * 100:.1f} points"
 
 
-def _verdict(signal: Any, gaps: pd.DataFrame | None) -> str:
-    if gaps is None:
+def _verdict(signal: Any, gaps: list[Any]) -> str:
+    if not gaps:
         return ""
     if signal.conf_high < 0:
         return "reversed"
@@ -82,26 +76,30 @@ def _verdict(signal: Any, gaps: pd.DataFrame | None) -> str:
         return "unclear" if signal.conf_high > WEAK else "no signal"
     if signal.estimate < WEAK:
         return "weak signal"
-    return "wrong level" if ((gaps["conf_low"] > 0) | (gaps["conf_high"] < 0)).any() else "no clear fault"
+    # The intervals widen to hold for all the options at once (Bonferroni), or many options would mean a false alarm.
+    normal = NormalDist().inv_cdf
+    wider = normal(1 - 0.025 / len(gaps)) / normal(0.975) if len(gaps) > 2 else 1
+    clear = any(abs(gap.estimate) > wider * (gap.conf_high - gap.estimate) for gap in gaps)
+    return "wrong level" if clear else "no clear fault"
 
 
 def _levels(result: Result, item: str) -> Table:
     metrics = {"predicted": "Predicted", "observed": "Observed", "over_prediction": "Over-predicted by"}
     line = {"calibration_intercept": "Intercept", "calibration_slope": "Slope"}
-    rows = result.select(metric=[*metrics, *line], item=item, group="", term="")
-    if rows[rows["metric"].isin(line)]["estimate"].isna().all():
+    if all(pd.isna(row.estimate) for metric in line for row in result.rows(metric, item, group="")):
         line = {}
     lines: list[list[Any]] = []
-    for _, same in rows.groupby("option", sort=False):
-        each = {row.metric: row for row in same.itertuples()}
-        cells = [cell(each[metric], style(each[metric])) for metric in metrics]
-        lines.append([statistic_label(result, each["observed"]), *cells, *(cell(each[metric]) for metric in line)])
+    for row in result.rows("observed", item, group=""):
+        forms = dict.fromkeys(metrics, style(row)) | dict.fromkeys(line, ".2f")
+        cells = (cell(result.row(metric, item, option=row.option), form) for metric, form in forms.items())
+        lines.append([statistic_label(result, row), *cells])
     return Table(["Answer", *metrics.values(), *line.values()], lines)
 
 
 def _curves(result: Result, item: str) -> list[Figure]:
-    rows = result.select(metric=["bin_predicted", "bin_observed"], item=item, group="")
-    curves = dict(iter(rows.groupby("option", sort=False)))
+    curves: dict[str, list[tuple[float, ...]]] = {}
+    for x, y in zip(result.rows("bin_predicted", item), result.rows("bin_observed", item), strict=True):
+        curves.setdefault(x.option, []).append((x.estimate, y.estimate, y.conf_low, y.conf_high))
     shown = list(curves)[:1] if len(curves) == 2 else list(curves)[:12]
     panels = {
         sentence(answer(result, item, option)) if option else title(result, item): curves[option] for option in shown
@@ -114,17 +112,14 @@ def _curves(result: Result, item: str) -> list[Figure]:
     )
 
 
-def _draw(panels: dict[str, pd.DataFrame], columns: int, shares: bool, canvas: Any) -> None:
+def _draw(panels: dict[str, list[tuple[float, ...]]], columns: int, shares: bool, canvas: Any) -> None:
     scale, unit = (100, " (%)") if shares else (1, "")
-    for index, (name, rows) in enumerate(panels.items()):
+    for index, (name, points) in enumerate(panels.items()):
         axes = canvas.add_subplot(-(-len(panels) // columns), columns, index + 1)
-        x, observed = (
-            rows[rows["metric"] == "bin_predicted"]["estimate"] * scale,
-            rows[rows["metric"] == "bin_observed"],
-        )
-        axes.vlines(x, observed["conf_low"] * scale, observed["conf_high"] * scale, color=COLOURS[0], linewidth=1)
-        axes.plot(x, observed["estimate"] * scale, "o-", color=COLOURS[0], markersize=4, linewidth=1)
-        axes.axline((x.iloc[0], x.iloc[0]), slope=1, color="#888888", linewidth=0.8, linestyle="--")
+        x, observed, low, high = np.transpose(points) * scale
+        axes.vlines(x, low, high, color=COLOURS[0], linewidth=1)
+        axes.plot(x, observed, "o-", color=COLOURS[0], markersize=4, linewidth=1)
+        axes.axline((x[0], x[0]), slope=1, color="#888888", linewidth=0.8, linestyle="--")
         axes.set_title(short(name, 25), loc="left", fontsize=9.5)
         if shares:
             axes.set(xlim=(-5, 105), ylim=(-5, 105), xticks=[0, 50, 100], yticks=[0, 50, 100])

@@ -6,9 +6,9 @@ from typing import Any
 import pandas as pd
 
 from silicon.report.blocks import Figure, Section, Table, cell
+from silicon.report.calibration_words import NAMES, figure, mode, statistic_label, style
 from silicon.report.plots import height, intervals, legend
 from silicon.report.result import Result
-from silicon.report.sections.calibration_methods import NAMES, figure, mode, statistic_label, style
 from silicon.report.words import title
 
 ORDER = 16
@@ -28,6 +28,10 @@ LEADS = {
     "targets": "calibrated.csv holds everybody's shifted answers.",
     "saved": "calibrated.csv holds everybody's recalibrated answers, labelled as unvalidated.",
 }
+_UNVALIDATED = (
+    "The calibration was fitted on another run, so these answers are unvalidated: they are right only if the model "
+    "errs here as it did there."
+)
 
 
 def build(result: Result) -> Section | None:
@@ -61,12 +65,6 @@ def build(result: Result) -> Section | None:
     if way in ("targets", "saved"):
         blocks.append(_before_and_after(result))
     return Section("Calibrated answers", blocks, findings)
-
-
-_UNVALIDATED = (
-    "The calibration was fitted on another run, so these answers are unvalidated: they are right only if the model "
-    "errs here as it did there."
-)
 
 
 def _findings(rows: pd.DataFrame) -> list[str]:

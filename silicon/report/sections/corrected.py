@@ -6,9 +6,7 @@ from typing import Any
 import pandas as pd
 
 from silicon.report.blocks import Cell, Figure, Section, Table, cell, interval
-from silicon.report.plots import height, intervals, legend
-from silicon.report.result import Result
-from silicon.report.sections.calibration_methods import (
+from silicon.report.calibration_words import (
     MOST_FINDINGS,
     NAMES,
     figure,
@@ -18,10 +16,13 @@ from silicon.report.sections.calibration_methods import (
     statistic_label,
     style,
 )
+from silicon.report.plots import height, intervals, legend
+from silicon.report.result import Result
 from silicon.report.words import answer, title
 
 ORDER = 11
 SOURCES = ["human", "corrected", "synthetic"]
+HEADER = [NAMES[source] for source in ("corrected", "human", "synthetic")]
 LEAD = (
     "Report the corrected estimates. They stay valid however wrong the model is, provided that the subsample is "
     "random: a better model only makes their intervals narrower. The raw synthetic intervals leave out the model's "
@@ -111,9 +112,6 @@ def _table(result: Result, rows: pd.DataFrame, first: str) -> Table:
             [name, *side_by_side(each, style(human)), f"{human.n:,}", figure(worth["estimate"].get(key), ",.0f")]
         )
     return Table([first, *HEADER, "Human answers", "Extra interviews"], lines)
-
-
-HEADER = [NAMES[source] for source in ("corrected", "human", "synthetic")]
 
 
 def side_by_side(rows: dict[str, Any], form: str) -> list[str | Cell]:

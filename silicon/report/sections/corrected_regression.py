@@ -6,9 +6,9 @@ from typing import Any
 import pandas as pd
 
 from silicon.report.blocks import Figure, Section, Table
+from silicon.report.calibration_words import figure, group_label, mode
 from silicon.report.plots import height
 from silicon.report.result import Result
-from silicon.report.sections.calibration_methods import figure, group_label, mode
 from silicon.report.sections.corrected import HEADER, draw_sources, side_by_side
 from silicon.report.words import answer, title
 

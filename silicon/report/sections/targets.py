@@ -1,8 +1,8 @@
 """The published shares, and how far the answers had to move to meet them."""
 
 from silicon.report.blocks import Section, Table
+from silicon.report.calibration_words import MOST_FINDINGS, NAMES, group_label
 from silicon.report.result import Result
-from silicon.report.sections.calibration_methods import MOST_FINDINGS, NAMES, group_label
 from silicon.report.words import title
 
 ORDER = 11

@@ -1,0 +1,197 @@
+"""From the user's files to a calibration's result, in each of the four ways."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from silicon.analysis.calibrated import Calibrated
+from silicon.analysis.inputs import in_order, new_result, read_both, replicates_of
+from silicon.errors import InputError, preview, unknown
+from silicon.evaluate.calibration.saved import Calibration
+from silicon.evaluate.calibration.study import Study
+from silicon.evaluate.calibration.subsample import answers_more, drawn_among, marked
+from silicon.evaluate.calibration.table import long_table
+from silicon.evaluate.calibration.toplines import read_targets, resolved, target_items
+from silicon.evaluate.calibration.views import blinded, unasked, with_unasked
+from silicon.evaluate.comparison import same_options, subgroups
+from silicon.evaluate.regression import Formula
+from silicon.survey import Answers, Data, Design, Source, Survey
+from silicon.survey.instrument import ItemDefinition
+from silicon.survey.synthetic import human_answers
+from silicon.survey.synthetic_runs import read_examples
+
+
+@dataclass
+class Job:
+    survey: Survey
+    data: Data
+    condition: str | None
+    items: list[str]
+    by: list[str]
+    ordered: list[str]
+    notes: list[str] = field(default_factory=list)
+    source: Source = field(init=False)
+    design: Design = field(init=False)
+    study: Study = field(init=False)
+    seen: Survey = field(init=False)
+
+    def read(self, also: Sequence[str] = (), skip: str = "", sampled: np.ndarray | None = None) -> Study:
+        """The study, with only the `sampled` people's answers if any are marked. `also` are other variables in it."""
+        self.seen = seen = self.survey if sampled is None else blinded(self.survey, sampled)
+        self.source = self.chosen_source(seen)
+        items, unusable = {}, []
+        for human in human_answers(seen, [self.source]):
+            both, name = same_options(human, [self.source]), human.item.name
+            if human.item.kind != "numeric" and not (human.item.categorical and both["human"].item.options):
+                unusable.append(name)
+            elif name != skip:
+                items[name] = self._scaled(both["human"]), self._scaled(both["synthetic"])
+        if unusable:
+            self.notes.append(f"Left out as free text, or for having no human answers to go by: {preview(unusable)}.")
+        if not items:
+            raise InputError(f"No item can be calibrated; name others with --items. {' '.join(self.notes)}")
+        columns = {column for human, _ in items.values() for column in human.item.columns}
+        weighted = self.survey if sampled is None else blinded(self.survey, sampled, columns)
+        self.design = weighted.design([*filter(seen.find, items), *self.by, *also])
+        self.study = Study(items, [], replicates_of(self.design, self.survey), seen.ids)
+        self.study.by = self.variables(self.by)
+        return self.study
+
+    def variables(self, wanted: Sequence[str]) -> list[Answers]:
+        """Background variables are known for everybody; one that is also an item, only where its answers are seen."""
+        return [self._scaled((self.seen if self.is_item(name) else self.survey)[name]) for name in wanted]
+
+    def is_item(self, name: str) -> bool:
+        return any(human.item.columns & self.seen[name].item.columns for human, _ in self.study.items.values())
+
+    def result(self, title: str, label: str = "calibrated", also: Sequence[Answers] = (), **about: Any) -> Calibrated:
+        study = self.study
+        study.diagnose()
+        described = [each.item for each in (*also, *study.by, *(human for human, _ in study.items.values()))]
+        base = new_result(study.out.table(), self.survey, [self.source], self.design, study.replicates, described)
+        base.about["calibration"] = about | {"items": list(study.items), "of": study.groups[""].n}
+        base.notes.extend(self.notes)
+        table = long_table(study.calibrated, study.ids, label) if study.calibrated else None
+        examples = read_examples(self.data)
+        return Calibrated(base.estimates, base.variables, base.about, base.notes, examples, title, calibrated=table)
+
+    def _scaled(self, answers: Answers) -> Answers:
+        return in_order(answers, [self.survey.require(name) for name in self.ordered])
+
+    def chosen_source(self, survey: Survey) -> Source:
+        sources = read_both(survey, [self.data], self.items, {})[1]
+        known = [each.name for each in sources]
+        if len(sources) > 1 and self.condition not in known:
+            if self.condition:
+                raise unknown(f"The synthetic answers have no source '{self.condition}'", self.condition, known)
+            raise InputError(f"The synthetic answers hold several sources ({preview(known)}); pick one with --source.")
+        return replace(sources[known.index(self.condition or "") if len(sources) > 1 else 0], name="synthetic")
+
+
+def from_sample(job: Job, column: str, regressions: Sequence[str]) -> Calibrated:
+    survey, sampled = job.survey, marked(job.survey, column)
+    formulas = list(dict.fromkeys(Formula.parse(text, survey.require) for text in regressions))
+    predictors = list(dict.fromkeys(name for formula in formulas for name in formula.predictors))
+    study = job.read(predictors, survey.table.require(column), sampled)
+    if drawn_among(study.simulated, sampled, study.replicates.weights):
+        study.keep_simulated()
+        job.notes.append("The subsample comes from those who were simulated, so they stand for the survey.")
+    if strays := [each.outcome for each in formulas if each.outcome not in study.items]:
+        raise InputError(f"A regression's outcome must be one of the items ({preview(study.items)}), not {strays[0]}.")
+    used = list(dict.fromkeys(map(survey.require, [*job.by, *predictors])))
+    if asked := [name for name in used if job.is_item(name)]:
+        job.notes.append(
+            f"{preview(asked)} is also an item, so it is used for the subsample only, and the model adds nothing to "
+            "the groups or regressions that need it. If it is known for everybody, leave it out of --items."
+        )
+    if (unweighted := int((sampled & ~study.groups[""].mask).sum())) > 0:
+        job.notes.append(f"{unweighted:,} people in the subsample have a weight of zero and were left out.")
+    told = [name for name in job.source.condition.get("given", []) if survey.find(name)]
+    background = job.variables([name for name in dict.fromkeys([*used, *told]) if not job.is_item(name)])
+    balanced = study.correct(
+        sampled, background, formulas, dict(zip(predictors, job.variables(predictors), strict=True))
+    )
+    everybody = {name: human for name, (human, _) in study.items.items()}
+    for name in filter(survey.find, study.items):
+        try:
+            everybody[name] = survey[name]
+        except InputError as error:
+            job.notes.append(f"The answers outside the subsample were not used to score the calibration: {error}")
+    maps = study.recalibrate(sampled, everybody)
+    if chosen := [name for name in study.items if answers_more(everybody[name].valid, sampled, study.groups[""])]:
+        job.source.alerts.append(
+            f"Far more of the subsample than of the others answered {preview(chosen)}. If it was drawn only from "
+            "those who did, such as voters, the corrected estimates are biased; keep only those people in the file."
+        )
+    n = int((sampled & study.groups[""].mask).sum())
+    result = job.result(
+        "Estimates corrected with a human subsample",
+        also=[*background, *job.variables(used)],
+        mode="sample",
+        n=n,
+        balanced=balanced,
+    )
+    fitted_on = {
+        "file": survey.table.name,
+        "column": column,
+        "subsample": n,
+        "model": job.source.condition.get("model"),
+    }
+    return replace(result, calibration=Calibration(fitted_on=fitted_on, items=maps) if maps else None)
+
+
+def by_audit(job: Job, n: int, repeats: int, margin: float, seed: int) -> Calibrated:
+    study = job.read()
+    # Subsamples of people whom the model never answered for would make any model look useless.
+    if study.replicates.weights[~study.simulated].any():
+        study.keep_simulated()
+        job.notes.append(
+            f"The audit is of the {study.groups[''].n:,} who were simulated, so they stand for the whole survey. "
+            "To plan for a narrower margin than theirs, simulate more."
+        )
+    study.audit(n, repeats, margin, seed)
+    return job.result("How well a human subsample would do", mode="audit", n=n, repeats=repeats, margin=margin)
+
+
+def to_targets(job: Job, data: Data) -> Calibrated:
+    wanted = {name.casefold() for name in job.items}
+    targets = [each for each in read_targets(data) if not wanted or each.item.casefold() in wanted]
+    if absent := wanted - {each.item.casefold() for each in targets}:
+        raise InputError(f"There are no targets for {preview(sorted(absent))}; leave that out of --items.")
+    job.survey = with_unasked(job.survey, target_items(targets, job.survey))
+    job.items = list(dict.fromkeys(job.survey.require(each.item) for each in targets))
+    variables = list(dict.fromkeys(each.group.partition("=")[0].strip() for each in targets if each.group))
+    study, groups = job.read(variables), job.survey.answers(variables)
+    study.meet(resolved(targets, [human for human, _ in study.items.values()], groups), subgroups(groups))
+    return job.result("Synthetic answers calibrated to published shares", also=groups, mode="targets")
+
+
+def with_saved(job: Job, saved: Calibration) -> Calibrated:
+    by_case = {name.casefold(): name for name in saved.items}
+    if absent := [name for name in job.items if name.casefold() not in by_case]:
+        raise unknown(f"The calibration has no item '{absent[0]}'", absent[0], saved.items)
+    maps = {name: saved.items[name] for name in [by_case[each.casefold()] for each in job.items] or saved.items}
+    shared = {"kind", "options", "scale", "limits"}
+    blank = [name for name in maps if unasked(job.survey, name)]
+    job.survey = with_unasked(
+        job.survey, {name: ItemDefinition(column=name, **maps[name].model_dump(include=shared)) for name in blank}
+    )
+    maps = {job.survey.require(name): each for name, each in maps.items()}
+    offered = job.items or job.chosen_source(job.survey).answers
+    job.items = [name for name in maps if name.casefold() in map(str.casefold, offered)]
+    if not job.items:
+        raise InputError(f"These synthetic answers have none of the calibration's items ({preview(saved.items)}).")
+    study = job.read()
+    held_out = np.ones(len(job.survey), bool)
+    with suppress(InputError):  # a survey that still has the subsample's column may hold the people of the fit
+        held_out = ~marked(job.survey, str(saved.fitted_on.get("column")))
+    study.transfer(maps, held_out)
+    for name, (human, _) in study.items.items():
+        labels = {code: (old, human.item.options.get(code, code)) for code, old in maps[name].options.items()}
+        if changed := [f"'{a}' is now '{b}'" for code, (a, b) in labels.items() if len({code, a, b}) == 3]:
+            job.notes.append(f"Options of {name} are matched by code, and their labels differ: {preview(changed)}.")
+    title = "A saved calibration applied to another run (unvalidated)"
+    return job.result(title, "calibrated (unvalidated)", mode="saved", fitted_on=saved.fitted_on)
