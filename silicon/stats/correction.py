@@ -38,10 +38,10 @@ def standardised(predictions: np.ndarray, usable: np.ndarray, weights: np.ndarra
 
 def mean_influence(values: np.ndarray, applies: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The weighted mean over those to whom an item applies, and each member's influence on it."""
-    part = ratio(weights * applies, (weights * applies).sum(axis=-1, keepdims=True))[..., None]
-    mean = (part * values).sum(axis=-2)
-    coverage = ratio((weights * applies).sum(axis=-1), weights.sum(axis=-1))[..., None, None]
-    return mean, np.nan_to_num(ratio(applies[..., None] * (values - mean[..., None, :]), coverage))
+    total = (weights * applies).sum(axis=-1, keepdims=True)
+    mean = ratio(((weights * applies)[..., None] * values).sum(axis=-2), total)
+    stands_for = applies * np.nan_to_num(ratio(weights.sum(axis=-1, keepdims=True), total))
+    return mean, (values - np.nan_to_num(mean)[..., None, :]) * stands_for[..., None]
 
 
 def correct(influence: np.ndarray, predictors: np.ndarray, weights: np.ndarray) -> Correction:
@@ -61,18 +61,24 @@ def correct(influence: np.ndarray, predictors: np.ndarray, weights: np.ndarray) 
     part = np.nan_to_num(ratio(weights, weights.sum(axis=-1, keepdims=True)))[..., None]
     drift = (part * predictors).sum(axis=-2, keepdims=True)
     centred = predictors - drift
-    solved = centred @ np.linalg.inv(centred.mT @ (part * centred) + RIDGE / n * np.eye(centred.shape[-1]))
+    solved = _times(centred, np.linalg.inv(centred.mT @ (part * centred) + RIDGE / n * np.eye(centred.shape[-1])))
     slopes = solved.mT @ (part * influence)
     leverage = part * (1 + (solved * centred).sum(axis=-1, keepdims=True))
     scaled = part * np.sqrt((n - 1) / n)
-    alone = np.nan_to_num(ratio(scaled * influence, 1 - part))
-    assisted = np.nan_to_num(ratio(scaled * (1 - solved @ drift.mT) * (influence - centred @ slopes), 1 - leverage))
+    alone = influence * np.nan_to_num(ratio(scaled, 1 - part))
+    residuals = influence - _times(centred, slopes)
+    assisted = residuals * np.nan_to_num(ratio(scaled * (1 - solved @ drift.mT), 1 - leverage))
     gain = alone - assisted
     best = ratio((alone * gain).sum(axis=(-2, -1)), (gain**2).sum(axis=(-2, -1)))
     weight = np.nan_to_num(best).clip(0, 1)[..., None, None] * (centred.shape[-1] > 0)
     return Correction(
         -(weight * drift @ slopes)[..., 0, :], weight[..., 0, 0], weight * slopes, alone, alone - weight * gain
     )
+
+
+def _times(members: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    """members @ matrix, stored column by column for quick sums over the members."""
+    return (matrix.mT @ members.mT).mT
 
 
 def effective_size(weights: np.ndarray) -> np.ndarray:

@@ -64,8 +64,8 @@ class Estimand:
     def estimate(self, rows: np.ndarray, weights: np.ndarray, predictors: np.ndarray) -> "Estimated":
         """From the subsample in `rows`, or from one subsample per row of it. `weights` has the shape of `rows`."""
         applies = self.human.valid[rows] & (weights > 0)
-        alone, influence = mean_influence(self.human.values[rows], applies, weights)
-        correction = correct(influence, predictors[rows], weights)
+        alone, influence = mean_influence(_take(self.human.values, rows), applies, weights)
+        correction = correct(influence, _take(predictors, rows), weights)
         corrected = (alone + correction.shift).clip(*self.limits)
         if self.metric == "share":
             corrected = ratio(corrected, corrected.sum(axis=-1, keepdims=True))
@@ -105,3 +105,8 @@ def measure(answers: Answers, metric: str = "") -> Measure:
         return Measure(answers.values, 1.0 * answers.valid)
     on_scale, total, _ = moments(answers).T
     return Measure(np.nan_to_num(ratio(total, on_scale))[:, None], on_scale)
+
+
+def _take(columns: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """columns[rows], stored column by column, since sums over people are then several times quicker."""
+    return np.moveaxis(columns.T.take(rows, axis=1), 0, -1)

@@ -55,10 +55,10 @@ def marked(survey: Survey, name: str) -> np.ndarray:
 def shortfall(n: int, varies: bool) -> str:
     """Why `n` human answers cannot support an estimate or a fit, or "" if they can."""
     if n == 0:
-        return "the subsample has no answers from these respondents"
+        return "there are no answers from humans among these respondents"
     if n < FEWEST:
-        return f"the subsample is too small: {n} answer{'s' * (n > 1)}, where {FEWEST} are needed"
-    return "" if varies else "the subsample holds one answer only"
+        return f"the human sample is too small: {n} answer{'s' * (n > 1)}, where {FEWEST} are needed"
+    return "" if varies else "the human sample holds one answer only"
 
 
 def obstacle(answers: np.ndarray) -> str:

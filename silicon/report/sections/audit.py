@@ -22,7 +22,7 @@ from silicon.report.words import answer, title
 
 ORDER = 11
 SOURCES = ["corrected", "human", "calibrated", "synthetic"]
-PLANS = {"corrected": "With the model", "human": "Without it"}
+PLANS = {"corrected": "With the model", "human": "Without the model"}
 METRICS = {"bias": "Bias", "rmse": "Error (RMSE)", "mean_std_error": "Standard error", "coverage": "Coverage"}
 
 
@@ -97,7 +97,7 @@ def _item(result: Result, item: str) -> Section:
         curve, needs = (_planned(result, metric, item, shares) for metric in ("margin_of_error", "interviews_needed"))
         if not curve["human"]:
             continue
-        if len(blocks) == 1:  # a mean's curve has the shape of its shares'
+        if len(blocks) == 1:  # one figure an item, since figures are most of the time that a report takes
             caption = f"The 95% margin of error of {what}, with the survey's own sampling error counted."
             blocks.append(Figure(f"planning-{item}", caption, partial(_draw, curve, shares), (7.5, 2.8)))
         lines = [[name, *(_interviews(row.estimate) for row in needs[source])] for source, name in PLANS.items()]
