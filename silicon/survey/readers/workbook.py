@@ -18,9 +18,8 @@ def read(file: Stored) -> Table:
     try:
         with file.open() as stream:
             book = CalamineWorkbook.from_filelike(stream)
-            sheets = {
-                name: book.get_sheet_by_name(name, load_merged_cells=False).to_python() for name in book.sheet_names
-            }
+            found = (book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names)
+            sheets = {sheet.name: sheet.to_python() for sheet in found}
     except CalamineError as error:
         raise damaged(file.name, error) from None
     rows = max(sheets.values(), key=lambda rows: sum(map(len, rows)), default=[])
