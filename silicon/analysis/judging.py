@@ -19,8 +19,8 @@ from silicon.evaluate.text.corpus import Corpus
 from silicon.evaluate.text.ratings import Ratings
 from silicon.models.names import mask_names
 from silicon.prompts.reading import Reader, mask_contacts, quoted
-from silicon.simulation.folder import replacing
 from silicon.simulation.plan import Study
+from silicon.simulation.writing import replacing
 from silicon.spreadsheet import guard
 from silicon.survey import Item, read_sources, read_survey
 from silicon.survey.instrument import ItemDefinition

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from unicodedata import category
 
 import numpy as np
 import torch
@@ -130,4 +131,4 @@ def _softmax(logits: torch.Tensor) -> np.ndarray:
 
 
 def _is_letter(character: str) -> bool:
-    return character.isalnum() or character == "\ufffd"
+    return bool(character) and (category(character)[0] in "LMN" or character == "\ufffd")  # M: vowel signs, accents

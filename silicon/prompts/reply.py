@@ -6,6 +6,7 @@ from functools import lru_cache
 from silicon.prompts.question import Question
 from silicon.survey.answers import code
 from silicon.survey.items import accepts
+from silicon.survey.lists import entries
 
 Answer = str | dict[str, float]  # an option's code, a number or a text; or each option's stated probability
 SUM_TOLERANCE = 0.05  # for stated probabilities, which are rounded
@@ -42,7 +43,7 @@ class Unusable(Exception):
 def parse(text: str, question: Question, cut: bool = False) -> Answer:
     """The answer that a reply plainly gives. `cut` says that the token limit ended it."""
     text = _THOUGHT.sub("", text)
-    if text.lstrip().startswith("<think") or (cut and question.item.kind == "text"):
+    if text.lstrip().startswith("<think") or (cut and question.item.kind == "text" and not _listed(text, question)):
         raise Unusable("truncated")
     if not text.strip():
         raise Unusable("truncated" if cut else "empty")
@@ -59,6 +60,11 @@ def parse(text: str, question: Question, cut: bool = False) -> Answer:
     if answer is None:
         raise Unusable("refused" if _REFUSAL.search(text) else "truncated" if cut else "unparsed")
     return answer
+
+
+def _listed(text: str, question: Question) -> bool:
+    """Whether a list was cut only after the entries that count. The x stands for the rest of the last one."""
+    return question.item.entries is not None and len(entries(f"{text}x")) > question.item.entries
 
 
 def _option(text: str, question: Question, cut: bool) -> str | None:

@@ -25,6 +25,7 @@ class Item:
     scale: tuple[str, ...] = ()  # the codes that have an order, in that order
     sides: dict[str, tuple[str, ...]] = field(default_factory=dict)  # a side of the scale -> its codes
     limits: tuple[float, float] | None = None  # of a number
+    entries: int | None = None  # of a text that is a list
     stem: str = ""  # first-person words that an answer completes: "In 2016, I voted for"
     spellings: dict[str, tuple[str, ...]] = field(default_factory=dict)  # code -> other ways to say it
     columns: frozenset[str] = frozenset()  # the file's variables that it is made from
@@ -94,8 +95,8 @@ class Answers:
         return np.where(self.valid, codes, "")
 
     def widened(self, item: Item) -> "Answers":
-        """The same answers to an item that lists more options."""
-        if not item.categorical or item.options == self.item.options:
+        """The same answers to an item that lists more options, or lists them in another order."""
+        if not item.categorical or list(item.options) == list(self.item.options):
             return self
         values = np.zeros((len(self.values), len(item.options)))
         values[:, [list(item.options).index(option) for option in self.item.options]] = self.values

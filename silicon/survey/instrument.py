@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, PositiveInt
 
 from silicon.definitions import Schema, bundled, invalid, locate, read_toml, validate
 from silicon.errors import InputError, preview
@@ -36,6 +36,7 @@ class ItemDefinition(Schema):
     scale: tuple[str, ...] = ()  # of an ordered item; by default all the options, as listed
     sides: Codes = {}
     limits: tuple[float, float] | None = None
+    entries: PositiveInt | None = None  # of a text that is a list
     spellings: Codes = {}
 
     column: str | tuple[str, ...] = ()  # the first of these variables that the file has

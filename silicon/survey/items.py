@@ -118,7 +118,7 @@ def _check_negatives(column: Column, negatives: list[float]) -> None:
 
 def described(item: Item, definition: ItemDefinition) -> Item:
     """The item with all that the definition says about it."""
-    given = {key: getattr(definition, key) for key in ("label", "question", "stem", "limits", "sides")}
+    given = {key: getattr(definition, key) for key in ("label", "question", "stem", "limits", "sides", "entries")}
     given["spellings"] = item.spellings | definition.spellings
     if definition.options:
         usual: Kind = (

@@ -12,11 +12,10 @@ from silicon.survey.conditions import names_in
 from silicon.survey.instrument import ItemDefinition
 from silicon.survey.missing import missing_reasons
 from silicon.survey.survey import Survey
-from silicon.survey.table import Column, Table, factorize
+from silicon.survey.table import TOTAL, Column, Table, factorize
 
 NAME = "posts"
 _PERSON = re.compile(r"#?(?:user|auth(?:or)?|person|participant|respondent|subject|account)[ _.]?(?:id|name)?", re.I)
-_TOTAL = re.compile(r"(?:(?:grand|sub) ?)?(?:totals?|sum):?", re.IGNORECASE)
 
 
 def with_posts(
@@ -66,7 +65,7 @@ def _authors(survey: Survey, posts: Table, person: str | None) -> np.ndarray:
     name = posts.require(person or posts.find(survey.id_name) or "id", "id column")
     people = np.asarray(posts.read([name])[0].codes)
     first = np.asarray(posts.read([next(iter(posts.labels))])[0].codes)
-    if totals := [each for each in (*pd.unique(people), *first[people == ""]) if _TOTAL.fullmatch(each)]:
+    if totals := [each for each in (*pd.unique(people), *first[people == ""]) if TOTAL.fullmatch(each)]:
         raise InputError(f"A row of {posts.name} is a total ('{totals[0]}'), not a post; remove it.")
     if (people == "").any():
         raise InputError(f"{(people == '').sum():,} rows of {posts.name} have no {name}; fill it in for each post.")

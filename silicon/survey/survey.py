@@ -20,7 +20,7 @@ from silicon.survey.items import Variable
 from silicon.survey.panel import widen
 from silicon.survey.questions import Questions, read_questions
 from silicon.survey.recodes import keyed
-from silicon.survey.table import matching
+from silicon.survey.table import TOTAL, matching
 
 
 class SurveyOptions(TypedDict, total=False):
@@ -194,7 +194,7 @@ def _ids(table: Table, name: str | None, within: str | None, rows: np.ndarray | 
     codes = table.read([name or next(iter(table.labels))])[0].codes
     if not len(codes):
         raise InputError(f"{table.name} has no respondents, only a header.")
-    if str(codes[-1]).casefold().rstrip(":") in ("total", "totals", "grand total", "sum"):
+    if TOTAL.fullmatch(codes[-1]):
         raise InputError(f"The last row of {table.name} is a total ('{codes[-1]}'), not a respondent; remove it.")
     if not name:
         return ((np.arange(len(codes)) if rows is None else rows) + 1).astype(str).astype(object)

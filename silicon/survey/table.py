@@ -15,6 +15,7 @@ from silicon.survey.answers import code
 
 MOST_COLUMNS = 50_000
 BLANK = re.compile(r"|na|n/a|#n/a|<na>|nan|null|\.[a-z]?", re.IGNORECASE)  # as R, Stata, pandas and Excel write it
+TOTAL = re.compile(r"(?:(?:grand|sub) ?)?(?:totals?|sum):?", re.IGNORECASE)  # starts a row that is no respondent
 
 
 class Unspelled(Protocol):

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pyreadstat
@@ -129,3 +131,10 @@ def test_typed_answers_in_several_spellings_are_one(counts):
 def test_a_word_among_numbers_is_named():
     with pytest.raises(InputError, match="age holds numbers, but also '90\\+'"):
         read_survey(pd.DataFrame({"age": [*range(20, 40), "90+"]}))["age"]
+
+
+def test_answers_follow_their_options_into_another_order():
+    answers = read_survey(pd.DataFrame({"side": ["left", "right", "right"]}))["side"]
+    turned = replace(answers.item, options=dict(reversed(answers.item.options.items())))
+    assert answers.widened(turned).codes().tolist() == ["left", "right", "right"]
+    assert answers.widened(turned).values.sum(axis=0).tolist() == [2, 1]

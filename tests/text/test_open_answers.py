@@ -154,6 +154,17 @@ def test_a_sheet_goes_out_blind_and_ratings_come_back(compared, tmp_path):
             compared()
 
 
+@pytest.mark.parametrize(
+    ("reply", "unusable"), [("a, b, c, d\n", 0), ("a, b, c, d. These\nwords sh", 0), ("a, b, c, d", 1)]
+)
+def test_a_list_that_is_cut_after_its_entries_counts(reply, unusable, compared, server, tmp_path):
+    (tmp_path / "own.toml").write_text('items.view = { kind = "text", entries = 4 }')
+    server.reply = lambda body: completion(reply, finish="length")
+    study = STUDY.replace("[texts]", '[simulate]\nask = ["view"]\ngiven = ["side"]\nmethod = "sample"\n[texts]')
+    result = compared(study=study, model="compatible:m", base_url=server.url, limit=4)
+    assert result.row("unusable", source="synthetic").estimate == unusable
+
+
 def test_crossed_clusters_match_statsmodels():
     random = np.random.default_rng(0)
     writer, rater = random.integers(200, size=3000), random.integers(100, size=3000)

@@ -11,7 +11,7 @@ from silicon.definitions import Schema
 from silicon.errors import InputError
 from silicon.evaluate.estimates import POSITIVE, SIGNED, Estimates
 from silicon.evaluate.scales import single_number
-from silicon.simulation.folder import replacing
+from silicon.simulation.writing import replacing
 from silicon.spreadsheet import guard
 from silicon.stats.distances import variance
 from silicon.stats.reliability import alpha, loadings, pairwise

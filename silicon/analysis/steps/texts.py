@@ -42,7 +42,6 @@ class Published(Schema):
 class Settings(Schema):
     items: list[str] = Field(min_length=1)
     by: list[str] = []
-    entries: int | None = Field(None, ge=1)  # the texts are lists, of which this many entries are kept
     published: Published | None = None
     codes: dict[str, Code] = {}  # what the judges are asked
     judge: Reading | None = None
@@ -68,7 +67,7 @@ def perform(settings: Settings, state: State) -> None:
     design = survey.design(item.name for item in used)
     replicates, out = replicates_of(design, survey), Estimates()
     written = {
-        name: {source: _texts(out, source, each, settings.entries, replicates) for source, each in answers.items()}
+        name: {source: _texts(out, source, each, human.item.entries, replicates) for source, each in answers.items()}
         for human in humans
         for name in [human.item.name]
         for answers in [{"human": human} | {each.name: each.answers[name] for each in sources if name in each.answers}]
@@ -93,7 +92,7 @@ def perform(settings: Settings, state: State) -> None:
         "items": list(dict.fromkeys(corpus.items)),
         "sources": list(dict.fromkeys(source for source, *_ in corpus.pairs())),
         "by": [each.item.name for each in by],
-        "entries": settings.entries,
+        "entries": max(each.item.entries or 0 for each in humans),
         "codes": {name: code.criterion for name, code in settings.codes.items()},
         "judges": judges.about,
     }
