@@ -88,6 +88,11 @@ class Comparison:
     def synthetic(self, name: str) -> dict[str, Answers]:
         return {source: each for source, each in self.items[name].items() if source != "human"}
 
+    def learning_weights(self, name: str) -> np.ndarray:
+        """Baselines learn from humans whom no model answered for too: a small run's alone would flatter the model."""
+        needed = self.validated if self.complete_cases else [name]
+        return self.replicates.weights * np.all([self.items[each]["human"].valid for each in needed], axis=0)
+
     def told_to(self, source: str) -> Collection[str]:
         """The attributes that a source is judged on: all of them, unless its own are known."""
         return (self.told or {}).get(source, [each.answers.item.name for each in self.attributes])

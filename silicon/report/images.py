@@ -74,7 +74,7 @@ def _lay_out(canvas: Any) -> None:
             _pin_label(axis)
     top = min((legend.get_window_extent().y0 / canvas.bbox.height for legend in canvas.legends), default=1)
     right = 1 - 0.1 / canvas.get_figwidth()  # for half of a tick's label, since the ticks follow the new width
-    TightLayoutEngine(pad=0.5, rect=(0, 0, right, top)).execute(canvas)
+    TightLayoutEngine(pad=0.5, w_pad=1.2, rect=(0, 0, right, top)).execute(canvas)
 
 
 def _pin_label(axis: Any) -> None:

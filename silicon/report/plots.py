@@ -84,7 +84,7 @@ def heat_map(axes: Any, table: pd.DataFrame, title: str, signed: bool = False, m
     axes.tick_params(left=False, bottom=False, length=0)
     axes.spines[:].set_visible(False)
     if table.shape[1] > 15 or table.shape[0] > 25:
-        axes.figure.colorbar(image, ax=axes, shrink=0.5, extend="both" if signed else "max")
+        axes.figure.colorbar(image, ax=axes, shrink=0.5, fraction=0.04, pad=0.03, extend="both" if signed else "max")
         return
     for (y, x), value in np.ndenumerate(values):
         if not np.isnan(value):

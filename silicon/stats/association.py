@@ -9,17 +9,14 @@ _NODES, _NODE_WEIGHTS = np.polynomial.legendre.leggauss(32)
 _HALVINGS = np.pi / 4 / 2.0 ** np.arange(22)  # the steps of a bisection on arcsin(r)
 
 
-def cramers_v(table: np.ndarray) -> np.ndarray:
-    """Cramér's V = sqrt(φ² / (min(rows, columns) − 1)), without Yates's correction or unused options.
+def residuals(table: np.ndarray) -> np.ndarray:
+    """Each cell's departure from independence, scaled so that the squares add up to the square of Cramér's V.
 
-    >>> cramers_v(np.array([[8, 2], [3, 7]]) / 20).round(4).item()
+    V = sqrt(φ² / (min(rows, columns) − 1)), without Yates's correction or unused options.
+
+    >>> np.linalg.norm(residuals(np.array([[8, 2], [3, 7]]) / 20)).round(4).item()
     0.5025
     """
-    return np.linalg.norm(residuals(table), axis=-1)
-
-
-def residuals(table: np.ndarray) -> np.ndarray:
-    """Each cell's departure from independence, scaled so that the squares add up to V²."""
     rows, columns = np.einsum("...ij->...i", table), np.einsum("...ij->...j", table)
     expected = rows[..., :, None] * columns[..., None, :]
     smaller = np.minimum((rows > 0).sum(axis=-1), (columns > 0).sum(axis=-1)) - 1

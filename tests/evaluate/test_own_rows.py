@@ -54,7 +54,7 @@ def test_groups_count_in_a_scale_s_spread_by_their_answers_on_it(tmp_path):
     assert within.estimate == pytest.approx(np.sqrt(600 / 750), abs=0.005)
 
 
-def test_baselines_learn_from_everybody_with_complete_cases_too():
+def test_baselines_learn_beyond_a_small_run_with_complete_cases_too():
     few = stated(0.5).query("id < 40")
     plain, complete = (silicon.compare(HUMAN, few, given="party", complete_cases=each) for each in (False, True))
     assert complete.row("brier", source="baseline:single") == plain.row("brier", source="baseline:single")
@@ -101,6 +101,13 @@ def test_an_interaction_without_its_main_effect_is_coded_as_in_r_and_patsy(right
     result = silicon.compare(human, HUMAN[["id", "warmth"]], regression=f"warmth ~ {right}")
     found = [row.estimate for row in result.rows("regression", source="human")]
     assert sorted(found) == pytest.approx(sorted(ols(f"warmth ~ {right}", human).fit().params))
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_sources_with_no_respondent_in_common_each_get_their_regression_and_a_report(tmp_path):
+    halves = HUMAN[["id", "vote"]][:600], HUMAN[["id", "vote"]][600:]
+    result = silicon.compare(HUMAN, *halves, given="party", regression="vote ~ C(party)", out=tmp_path)
+    assert [(row.estimate, row.n) for row in result.rows("regression_diff")] == [(0, 600)] * 6
 
 
 def test_a_small_gap_in_a_mean_is_written_with_enough_digits():

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
+import silicon
 from silicon.evaluate.estimates import KEY
 
 OPTIONS = {"by": "party", "given": "party", "regression": ["vote ~ party + warmth", "warmth ~ party*vote"]}
@@ -107,8 +108,6 @@ def test_a_perfect_copy_scores_perfectly(made_up, compare, everything):
 @given(st.integers(0, 10_000), st.integers(1, 40))
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 def test_tiny_and_degenerate_samples_give_reasons_and_never_fail(seed, n):
-    import silicon
-
     rng = np.random.default_rng(seed)
 
     def table():

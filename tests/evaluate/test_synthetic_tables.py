@@ -81,9 +81,8 @@ def test_codes_that_stata_numbered_afresh_go_by_their_labels(survey, tmp_path):
 
 def test_probabilities_with_zeros_gaps_and_unmatched_options(read):
     rows = (
-        ""
-        ""
-        "1,vote,1,1\n1,vote,Green,0\n2,vote,1,0.6\n2,VOTE,2,0.2\n2,vote,Pink,0.2\n3,vote,1,NA\n3,vote,2,NA\n4,vote,Pink,1\n"
+        "1,vote,1,1\n1,vote,Green,0\n2,vote,1,0.6\n2,VOTE,2,0.2\n2,vote,Pink,0.2\n"
+        "3,vote,1,NA\n3,vote,2,NA\n4,vote,Pink,1\n"
     )
     source = read("id,item,option,probability\n" + rows)
     vote = source.answers["vote"]

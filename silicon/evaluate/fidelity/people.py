@@ -21,8 +21,7 @@ def add_people(out: Estimates, study: Comparison, name: str) -> Baselines:
     human = study.items[name]["human"]
     guesses = {source: Guess(human, each) for source, each in study.synthetic(name).items()}
     valid = [each.answers.valid for each in guesses.values()]
-    # Baselines learn from everybody who answered: those fitted to a small run alone would flatter the model.
-    weights = study.replicates.weights * human.valid
+    weights = study.learning_weights(name)
     baselines = fit_baselines(human, study.attributes, weights, study.order, regression=study.told is not None)
     rivals = {source: Guess(human, each) for source, each in baselines.answers.items()}
     # The levels of the best single attribute sort people by how predictable they are.
@@ -67,7 +66,7 @@ def _judge(out: Estimates, study: Comparison, source: str, guess: Guess, baselin
         return judge.skip("individuals", "a number has no Brier score")
     if baselines.best and baselines.attribute not in (told := study.told_to(source)):
         own = [each for each in study.attributes if each.answers.item.name in told]
-        baselines = fit_baselines(human, own, study.replicates.weights * human.valid, study.order, regression=False)
+        baselines = fit_baselines(human, own, study.learning_weights(human.item.name), study.order, regression=False)
     if (versus := baselines.yardstick) not in baselines.answers:
         return judge.skip("individuals", "too few respondents for a baseline")
     rival, domain = Guess(human, baselines.answers[versus]), study.cases.where(human.valid & guess.answers.valid)

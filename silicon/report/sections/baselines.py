@@ -37,7 +37,7 @@ def build(result: Result) -> Section | None:
         panel = Panel("Brier score (lower is better)", series, limits=(0, None))
         blocks.append(side_by_side("baselines", caption, [title(result, item) for item in scored], panel))
     blocks += words.long_table("Scores for every item", _table(result, items))
-    if sorted_items := [item for item in items if result.rows("predictability", item)]:
+    if sorted_items := [item for item in items if defined(result.rows("predictability", item))]:
         lead = (
             "People are grouped by the attribute that best predicts their answer, from the most predictable group to "
             "the least. A headline score can rest on the groups that anybody could predict. Groups of under "

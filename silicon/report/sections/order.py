@@ -30,7 +30,7 @@ def build(result: Result) -> Section | None:
     findings = [
         f"The order of the options matters: on {title(result, row.item)}, coming first moves an option's share of "
         f"{words.whose(row.source)} by {shown(100 * row.estimate, '+.0f')} points."
-        for row in sorted(clear, key=lambda row: -abs(row.estimate))[:1]
+        for row in sorted(clear, key=lambda row: -round(abs(row.estimate), 10))[:1]
     ]
     table = words.source_table(result, "order", header, rows, text_columns=3)
     return Section("Option order", [lead, *words.long_table("Order effects for every item", table)], findings)

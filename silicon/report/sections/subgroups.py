@@ -81,6 +81,8 @@ def _item(result: Result, item: str, gaps: list[Any], folded: bool) -> Section:
         rows.append([name, row.source, f"{row.n:,}", *levels, cell(row, "points" if option else "+.2f"), *others])
     gap = "Gap (points)" if option else "Gap"
     header = ["Group", "Source", "n", "Human", "Synthetic", gap, "Spread ratio", "Unusable"]
-    table = words.long_table("Table", words.source_table(result, f"subgroups-{item}", header, rows))
+    several = len(sources) > 1 and result.about["paired"]
+    own_rows = "“Human” is on the respondents that all sources have, and each gap on that source's own." * several
+    table = words.long_table("Table", words.source_table(result, f"subgroups-{item}", header, rows, own_rows))
     figure = side_by_side(f"subgroups-{item}", caption + words.undrawn(result), labels, panel)
     return Section(title(result, item), [figure, *table], folded=folded)
