@@ -253,6 +253,12 @@ def test_the_analysis_is_kept_as_it_was_when_it_ran(run, tmp_path):
     assert json.loads((tmp_path / "out/run/manifest.json").read_text())["complete"]
 
 
+def test_steps_that_need_different_weights_say_so(run):
+    people = panel().assign(wtssall_1=np.arange(300) % 5 + 1.0)
+    result = run('[simulate]\nask = ["happy_1"]\n[contrast]\n[majority]\nby = "health_2"', people)
+    assert "different weights: wtssall_1, wtpan12" in said(result)
+
+
 def test_the_users_own_people_csv_is_left_alone(run, tmp_path):
     (tmp_path / "out").mkdir()
     voters(20).to_csv(own := tmp_path / "out/people.csv", index=False)
@@ -278,4 +284,5 @@ def test_drawn_answers_are_shown_like_for_like_with_probabilities(run):
 
 def test_wordings_that_went_to_different_people_have_no_range(run):
     grid = '[simulate.grid.wording]\nplain = {}\nbold.wording.vote.question = "Be bold. {}"\n[compare]\n[contrast]'
-    assert "The wording alone" not in said(run(f'{ASK}assign = "wording"\n{grid}', voters(40), partisan))
+    assert not run(f'{ASK}assign = "wording"\n{grid}', voters(40), partisan).rows("share_range")
+    assert "No share moves" in said(run(ASK + grid, voters(40), partisan))

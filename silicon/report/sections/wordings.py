@@ -46,6 +46,8 @@ def _findings(result: Result, shares: list[tuple[Any, Any]]) -> list[str]:
     if not shares:
         return []
     low, high = max(shares, key=lambda pair: round(pair[1].estimate - pair[0].estimate, 9))
+    if high.estimate - low.estimate < 0.01:
+        return ["No share moves by as much as a point between the wordings."]
     return [
         f"The wording alone moves the share for {answer(result, low.item, low.option)} from {low.estimate:.0%} "
         f"(“{low.source}”) to {high.estimate:.0%} (“{high.source}”)."
