@@ -97,10 +97,14 @@ def test_complete_cases_repeat_the_same_comparison(run):
     assert result.row("cramers_v_gap_complete").estimate == pytest.approx(result.row("cramers_v_gap").estimate)
 
 
+def three_waves():
+    return panel().assign(health_3=lambda frame: frame["health_2"], wtpan123=np.arange(300) % 5 + 1.0)
+
+
 def test_every_step_uses_the_comparisons_weight(run):
-    people = panel().assign(wtpan12=np.arange(300) % 5 + 1.0, wtpannr12=np.arange(300) % 5 + 1.0, wtssall_1=1.0)
-    study = '[simulate]\nask = ["happy_1"]\n[compare]\nby = ["health_2"]\n[complete_cases]\n[contrast]'
-    result = run(study, people)
+    study = '[simulate]\nask = ["happy_1"]\n[compare]\nby = ["health_3"]\n[complete_cases]\n[contrast]'
+    result = run(study, three_waves())
+    assert result.about["design"]["weight"] == "wtpan123"
     assert result.row("agreement", "", source="synthetic").estimate == pytest.approx(
         result.row("agreement", "happy_1", source="synthetic").estimate
     )
@@ -254,9 +258,8 @@ def test_the_analysis_is_kept_as_it_was_when_it_ran(run, tmp_path):
 
 
 def test_steps_that_need_different_weights_say_so(run):
-    people = panel().assign(wtssall_1=np.arange(300) % 5 + 1.0)
-    result = run('[simulate]\nask = ["happy_1"]\n[contrast]\n[majority]\nby = "health_2"', people)
-    assert "different weights: wtssall_1, wtpan12" in said(result)
+    result = run('[simulate]\nask = ["happy_1"]\n[contrast]\n[majority]\nby = "health_3"', three_waves())
+    assert "different weights: wtpan12, wtpan123" in said(result)
 
 
 def test_the_users_own_people_csv_is_left_alone(run, tmp_path):
