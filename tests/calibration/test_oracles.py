@@ -42,7 +42,7 @@ def test_weighted_estimates_match_r(long):
     allowed = np.where(both["source"] == "corrected", 0.04 * both["std_error_r"], 1e-6)
     assert ((both["estimate"] - both["estimate_r"]).abs() < allowed).all()
     # Corrected errors are set against R's jackknife. The rest are against `twophase`, which linearises and so runs a
-    # little low. For a logit R takes the curvature at the corrected coefficients, and we at the subsample's own.
+    # little low. R takes a regression's curvature with the calibrated weights and we without, which shows in a logit.
     logit = (both["metric"] == "coefficient") & (both["item"] == "approve")
     allowed = np.where(both["source"] == "corrected", np.where(logit, 0.035, 0.012), 0.025)
     assert ((both["std_error"] / both["std_error_r"] - 1).abs() < allowed).all()
