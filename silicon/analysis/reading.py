@@ -10,13 +10,14 @@ import numpy as np
 from pydantic import Field
 
 from silicon.analysis.state import State
-from silicon.definitions import Schema, invalid
+from silicon.definitions import Schema
 from silicon.errors import InputError
 from silicon.models import Model, open_model
 from silicon.models.names import FINDER, mask_names
 from silicon.prompts.reading import INSTRUCTIONS, Reader, mask_contacts
-from silicon.simulation.folder import replacing, run, write_prompts
+from silicon.simulation.folder import run, write_prompts
 from silicon.simulation.plan import Condition, Study, respondents
+from silicon.simulation.writing import replacing
 from silicon.survey import Item
 
 
@@ -95,12 +96,6 @@ def ask(study: Study, state: State, name: str, scale: float = 1.0) -> dict[str, 
         json.dump(total, file, indent=2, ensure_ascii=False)
         prompts.write((state.out / name / "prompts.jsonl").read_bytes())
     return None
-
-
-def only_once(state: State) -> None:
-    """Refuse a repeat of a table whose run and report would take the place of the first's."""
-    if any(state.key[1:]):
-        raise invalid(state.file, state.key, "an analysis can have only one such table; move this one to its own file")
 
 
 def users_file(state: State, name: str) -> Path:

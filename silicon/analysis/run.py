@@ -81,7 +81,7 @@ def run(
         if not (result := _perform(planned, state)):
             return None
         result = replace(result, title=header.title or path.stem, description=header.description)
-        return result.save(out, figures=figures, latex=latex) if latex or figures != "svg" else result.save(out)
+        return result.save(out, figures=figures, latex=latex)
 
 
 def demo(out: str | os.PathLike[str] = "demo") -> Result:

@@ -8,7 +8,7 @@ from silicon.report import Result
 
 @pytest.fixture
 def replay(shared, tmp_path, monkeypatch):
-    monkeypatch.setattr(Result, "save", lambda self, folder: self)  # the figures are tested elsewhere
+    monkeypatch.setattr(Result, "save", lambda self, folder, **_: self)  # the figures are tested elsewhere
     return lambda name, file: silicon.run(name, data=shared / "data" / "argyle2023" / file, out=tmp_path)
 
 

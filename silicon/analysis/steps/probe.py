@@ -7,7 +7,6 @@ import numpy as np
 from pydantic import Field
 
 from silicon.analysis.inputs import new_result, replicates_of
-from silicon.analysis.reading import only_once
 from silicon.analysis.state import State
 from silicon.definitions import Schema, invalid
 from silicon.errors import InputError, preview
@@ -33,7 +32,6 @@ class Settings(Schema):
 
 
 def perform(settings: Settings, state: State) -> None:
-    only_once(state)
     survey, name = state.survey, state.overrides.get("model", settings.model)
     if not name or not name.startswith("local:"):
         raise InputError("A probe reads the whole vocabulary, which no service gives; use --model local:NAME.")

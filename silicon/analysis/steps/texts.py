@@ -7,7 +7,7 @@ from pydantic import Field
 
 from silicon.analysis.inputs import new_result, replicates_of
 from silicon.analysis.judging import Code, Judges
-from silicon.analysis.reading import Reading, only_once, users_file
+from silicon.analysis.reading import Reading, users_file
 from silicon.analysis.state import State
 from silicon.definitions import Schema, invalid
 from silicon.errors import InputError, preview
@@ -48,7 +48,6 @@ class Settings(Schema):
 
 
 def perform(settings: Settings, state: State) -> None:
-    only_once(state)
     survey, notes = state.survey, list[str]()
     humans, by = survey.answers(settings.items), survey.answers(settings.by)
     truths = {name: survey[code.truth] for name, code in settings.codes.items() if code.truth}

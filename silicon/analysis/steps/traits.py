@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 
 from silicon.analysis.examples import examples_without_texts
 from silicon.analysis.inputs import new_result, replicates_of
-from silicon.analysis.reading import Reading, ask, only_once, users_file
+from silicon.analysis.reading import Reading, ask, users_file
 from silicon.analysis.state import State
 from silicon.definitions import Schema
 from silicon.errors import InputError, preview
@@ -68,7 +68,6 @@ class Settings(Reading):
 
 
 def perform(settings: Settings, state: State) -> None:
-    only_once(state)
     survey, lexicon = state.survey, _lexicon(settings.lexicon, state)
     written, by = survey.answers(settings.text), survey.answers(filter(survey.find, settings.by))
     if uncut := [each.item.name for each in by if not each.item.categorical]:
