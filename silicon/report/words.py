@@ -96,15 +96,9 @@ def source_table(
     result: Result, name: str, header: list[str], rows: list[list[Any]], caption: str = "", text_columns: int = 2
 ) -> Table:
     """A table whose second column is the source, which is left out where there is only one."""
-    header, rows, kept = with_source(result, rows, header)
-    return Table(header, rows, caption, text_columns - 2 + kept, name)
-
-
-def with_source(result: Result, rows: list[list[Any]], header: list[str]) -> tuple[list[str], list[list[Any]], int]:
-    """The header and rows of such a table, and how many of its first two columns are left."""
     if len(compared(result)) > 1:
-        return header, rows, 2
-    return [header[0], *header[2:]], [[row[0], *row[2:]] for row in rows], 1
+        return Table(header, rows, caption, text_columns, name)
+    return Table([header[0], *header[2:]], [[row[0], *row[2:]] for row in rows], caption, text_columns - 1, name)
 
 
 def long_table(name: str, table: Table, most: int = 15) -> list[Any]:

@@ -39,6 +39,20 @@ def test_collapsed_accuracy_merges_a_scales_sides(run):
     assert [result.row(m, "", source="synthetic").estimate for m in ("agreement", "agreement_collapsed")] == [0.25, 0.5]
 
 
+def test_collapsed_accuracy_leaves_out_what_is_off_the_scale(run, tmp_path):
+    (tmp_path / "own.toml").write_text('items.view.scale = ["Agree", "Disagree"]')
+    people = pd.DataFrame({"id": range(20), "view": ["Agree", "Agree", "Disagree", "Depends"] * 5})
+    study = '[simulate]\nask = ["view"]\n[compare]\n[contrast]'
+    result = run(
+        study,
+        people,
+        lambda _, labels: [1 + 8 * (each == "Agree") for each in labels],
+        instrument=tmp_path / "own.toml",
+    )
+    found = [result.row("agreement_collapsed", item, source="synthetic").estimate for item in ("", "view")]
+    assert found == pytest.approx([2 / 3, 2 / 3])
+
+
 def test_pairs_against_a_loop_over_pairs(run, monkeypatch):
     monkeypatch.setattr("silicon.evaluate.pairs.BLOCK", 7)
     people, rng = opinions(30), np.random.default_rng(2)

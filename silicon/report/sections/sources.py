@@ -1,11 +1,8 @@
 """Several synthetic sources side by side."""
 
-from functools import partial
-from typing import Any
-
 from silicon.report import words
-from silicon.report.blocks import Figure, Section, Table, cell, shown
-from silicon.report.plots import height, intervals
+from silicon.report.blocks import Section, Table, cell, shown
+from silicon.report.panels import Panel, side_by_side
 from silicon.report.result import Result
 from silicon.report.words import MOST_OPEN, compared, defined, title, validated
 
@@ -43,7 +40,7 @@ def _findings(result: Result, items: list[str]) -> list[str]:
     if not shared or result.about.get("own_opening"):
         return []
     means = {name: sum(r.estimate for r in rows if r.item in shared) / len(shared) for name, rows in distances.items()}
-    best, worst = min(means, key=means.__getitem__), max(means, key=means.__getitem__)
+    best, *_, worst = sorted(means, key=means.__getitem__)
     over = f", averaged over {len(shared)} items," if len(shared) > 1 else ""
     return [
         f"Among {len(means)} sources, the total variation from the human levels{over} runs from "
@@ -55,7 +52,7 @@ def _item(result: Result, item: str, folded: bool) -> Section:
     sources = [source for source in compared(result) if result.row("unusable", item, source=source)]
     metrics = list(MEASURES)[2:] if result.variables[item].kind == "numeric" else list(MEASURES)[:2]
     panels = {MEASURES[m]: rows for m in metrics if any(rows := [result.row(m, item, source=s) for s in sources])}
-    figure = Figure(f"sources-{item}", "", partial(_draw, sources, panels), (7.5, height(len(sources), 1)))
+    figure = side_by_side(f"sources-{item}", "", sources, *(Panel(name, {name: rows}) for name, rows in panels.items()))
     rows = []
     for each in [*result.rows("brier_diff", item, group=""), *result.rows("rmse_diff", item, group="")]:
         if each.source in sources and each.versus in sources:
@@ -63,10 +60,3 @@ def _item(result: Result, item: str, folded: bool) -> Section:
             rows.append([each.source, each.versus, *(cell(row, "+.3f") for row in found), f"{each.n:,}"])
     table = Table(["Source", "Less", *CONTRASTS.values(), "n"], rows, "Paired contrasts.", 2, f"sources-{item}")
     return Section(title(result, item), [figure, *words.long_table("Paired contrasts", table, 10)], folded=folded)
-
-
-def _draw(sources: list[str], panels: dict[str, list[Any]], canvas: Any) -> None:
-    grid = canvas.subplots(1, len(panels), sharey=True, squeeze=False)[0]
-    for axes, (measure, rows) in zip(grid, panels.items(), strict=True):
-        intervals(axes, sources, {measure: rows})
-        axes.set_xlabel(measure)
