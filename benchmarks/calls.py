@@ -8,6 +8,7 @@ answers.csv, and its memory the table of answers that it returns, at about 0.45 
 
 import argparse
 import asyncio
+import gc
 import json
 import multiprocessing
 import resource
@@ -78,7 +79,7 @@ def script(kind, url, calls, folder):
                 return await timed(asyncio.gather(*(work() for _ in range(IN_FLIGHT))))
 
     async def timed(work):
-        start = clock()
+        start = started()
         await work
         return since(start)
 
@@ -94,7 +95,7 @@ def with_silicon(url, calls, folder):
     items = {f"q{item}": [OPTIONS[(item + row) % 4] for row in range(people)] for item in range(10)}
     survey = pd.DataFrame({"id": range(people), "age": range(100, 100 + people), **items})
     model = {"model": "compatible:m", "base_url": url, "concurrency": IN_FLIGHT, "price": (0.1, 0.5)}
-    start = clock()
+    start = started()
     table = simulate(survey, ask=list(items), given="age", out=Path(folder, str(calls)), **model)
     taken = since(start)
     condition = table.attrs["manifest"]["conditions"]["synthetic"]
@@ -104,6 +105,11 @@ def with_silicon(url, calls, folder):
 
 def clock():
     return time.perf_counter(), time.process_time()
+
+
+def started():
+    gc.collect()  # what the imports left behind
+    return clock()
 
 
 def since(start):

@@ -6,12 +6,14 @@ import random
 import urllib.request
 from collections.abc import Awaitable, Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
+from functools import lru_cache
 from time import monotonic
 from typing import Any
 from urllib.parse import urlsplit
 
 import aiohttp
 from pydantic_core import from_json, to_json
+from yarl import URL
 
 from silicon import __version__
 from silicon.errors import RunError
@@ -58,8 +60,7 @@ class Connection:
         self, path: str, body: Any = None, headers: Mapping[str, str] | None = None, tries: int | None = None
     ) -> dict[str, Any]:
         """The reply to a POST, or to a GET if there is no body. A path with a leading slash leaves the version out."""
-        url = f"{self.address.removesuffix('/v1')}{path}" if path.startswith("/") else f"{self.address}/{path}"
-        data = None if body is None else to_json(body)
+        url, data = _url(self.address, path), None if body is None else to_json(body)
         failed = {"transient": 0, "rate": 0}
         while True:
             await self._turn()
@@ -79,6 +80,7 @@ class Connection:
     async def _run(self, work: Callable[[], Awaitable[None]], workers: int) -> None:
         async def worker() -> None:
             try:
+                await self._in_single_file()
                 await work()
             except Stopped:
                 pass
@@ -87,6 +89,7 @@ class Connection:
                 errors.append(error)
 
         errors: list[Exception] = []
+        self._turnstile = asyncio.Lock()
         async with self._open() as self._session:
             running = {asyncio.create_task(worker()) for _ in range(workers)}
             while running and monotonic() < self._abandon_at:
@@ -112,7 +115,7 @@ class Connection:
             cookie_jar=aiohttp.DummyCookieJar(),
         )
 
-    async def _send(self, url: str, data: bytes | None, headers: Mapping[str, str] | None) -> dict[str, Any]:
+    async def _send(self, url: URL, data: bytes | None, headers: Mapping[str, str] | None) -> dict[str, Any]:
         self._active += 1
         try:
             async with self._session.request(
@@ -127,6 +130,7 @@ class Connection:
             raise Failure("transient", f"no connection: {self.redact(str(error) or 'timed out')}") from None
         finally:
             self._active -= 1
+        await self._in_single_file()
         try:
             body = from_json(raw)
         except ValueError:
@@ -146,6 +150,14 @@ class Connection:
         """A server's words, cut short and without the key, which some repeat in their errors."""
         key = self._headers.get("Authorization", "").removeprefix("Bearer ")
         return (message.replace(key, "[key]") if len(key) > 3 else message)[:400].rstrip(".")
+
+    async def _in_single_file(self) -> None:
+        """Let workers that are ready together go on one by one, so that each call leaves before the next is prepared.
+
+        Otherwise the calls would all leave after the last, come back together, and gather others with every round.
+        """
+        async with self._turnstile:
+            await asyncio.sleep(0)
 
     async def _turn(self) -> None:
         while not self.stopping and (self._active >= int(self.limit) or monotonic() < self._resume_at):
@@ -167,3 +179,8 @@ class Connection:
         until = monotonic() + (own if failure.wait is None else failure.wait)
         while not self.stopping and (left := until - monotonic()) > 0:
             await asyncio.sleep(min(left, TICK))
+
+
+@lru_cache
+def _url(address: str, path: str) -> URL:
+    return URL(f"{address.removesuffix('/v1')}{path}" if path.startswith("/") else f"{address}/{path}")

@@ -2,12 +2,15 @@
 
 import hashlib
 import json
+import os
 import sqlite3
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager, suppress
 from itertools import count
 from pathlib import Path
+from threading import Event
 from typing import Any
 
 from pydantic_core import from_json, to_json
@@ -16,6 +19,7 @@ from silicon.errors import InputError, RunError
 from silicon.models import Model, Reply, Request
 
 FORMAT = 1
+FLUSH_EVERY = 0.1  # seconds
 _TABLES = """
 create table if not exists replies (key blob unique not null, time, reply, top, model, request);
 create table if not exists models (name primary key, facts);
@@ -111,10 +115,12 @@ def open_store(folder: Path, create: bool = True) -> Iterator[Store]:
             db.execute("pragma locking_mode = exclusive")  # and so no shared memory, which network drives lack
             db.execute("pragma journal_mode = wal")  # a commit per reply is then cheap, and survives a kill
             db.execute("pragma synchronous = normal")
+            db.execute("pragma wal_autocheckpoint = 4000")  # pages
             if db.execute("pragma user_version").fetchone()[0] > FORMAT:
                 raise InputError(f"'{folder}' was made by a newer silicon; upgrade to use it.")
             db.executescript(f"{_TABLES} pragma user_version = {FORMAT};")
-            yield Store(db, scratch)
+            with _flushing(Path(f"{path}-wal")):
+                yield Store(db, scratch)
     except sqlite3.DatabaseError as error:
         if error.sqlite_errorname.startswith("SQLITE_BUSY"):
             raise RunError(f"Another process is using '{folder}'; let it finish, or give another --out.") from None
@@ -124,3 +130,21 @@ def open_store(folder: Path, create: bool = True) -> Iterator[Store]:
                 "Replies so far are kept, and the same command resumes."
             ) from None
         raise RunError(f"{path} is damaged ({error}); restore it from a copy, or give another --out.") from None
+
+
+@contextmanager
+def _flushing(log: Path) -> Iterator[None]:
+    """Send the log to the disk as it grows, since a checkpoint would otherwise hold up every call to do it."""
+
+    def flush() -> None:
+        with suppress(OSError), log.open("r+b") as file:  # SQLite reports a disk's troubles itself
+            while not over.wait(FLUSH_EVERY):
+                os.fsync(file)
+
+    over = Event()
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(flush)
+        try:
+            yield
+        finally:
+            over.set()
