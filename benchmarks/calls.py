@@ -1,9 +1,10 @@
 """Calls a second against a loopback server that takes 50 ms a reply, with 64 in flight and every reply stored.
 
-python benchmarks/calls.py [--calls 5000] [--large 50000]
+python benchmarks/calls.py [--calls 5000] [--large 50000] [--rounds 5]
 
-Each client runs in a process of its own, and is timed after its imports. silicon's time includes planning and writing
-answers.csv, and its memory the table of answers that it returns, at about 0.45 MB per thousand calls.
+Each client runs in a process of its own, and is timed after its imports. They take turns, and the medians count.
+silicon's time includes reading the survey, pricing, its probe, writing answers.csv and loading it. Memory is compared
+as the command line runs, which does not load the answers, and on one survey.
 """
 
 import argparse
@@ -16,7 +17,9 @@ import socket
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
+from statistics import median
 
 DELAY, IN_FLIGHT = 0.05, 64
 OPTIONS = ["Agree", "Disagree", "Neither", "Unsure"]
@@ -86,17 +89,19 @@ def script(kind, url, calls, folder):
     return asyncio.run(main())
 
 
-def with_silicon(url, calls, folder):
+def with_silicon(url, calls, folder, people=None):
+    """With `people`, the survey has so many whatever the number of calls, and the answers are not loaded."""
     import pandas as pd
 
     from silicon import simulate
 
-    people = calls // 10
+    options = {"load": False, "limit": calls // 10} if people else {}
+    people = people or calls // 10
     items = {f"q{item}": [OPTIONS[(item + row) % 4] for row in range(people)] for item in range(10)}
     survey = pd.DataFrame({"id": range(people), "age": range(100, 100 + people), **items})
     model = {"model": "compatible:m", "base_url": url, "concurrency": IN_FLIGHT, "price": (0.1, 0.5)}
     start = started()
-    table = simulate(survey, ask=list(items), given="age", out=Path(folder, str(calls)), **model)
+    table = simulate(survey, ask=list(items), given="age", out=folder, **model, **options)
     taken = since(start)
     condition = table.attrs["manifest"]["conditions"]["synthetic"]
     assert condition["calls"] == condition["statuses"]["ok"] == calls
@@ -118,35 +123,47 @@ def since(start):
     return wall, cpu, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
-def main(calls, large):
+def main(calls, large, rounds):
     processes = multiprocessing.get_context("spawn")
     listener = socket.create_server(("127.0.0.1", 0), backlog=256)
     url = f"http://127.0.0.1:{listener.getsockname()[1]}/v1"
     server = processes.Process(target=serve, args=[listener], daemon=True)
     server.start()
-    with tempfile.TemporaryDirectory() as folder:
 
-        def measure(name, n, client, *arguments):
-            with ProcessPoolExecutor(1, processes) as pool:
-                wall, cpu, memory = pool.submit(client, *arguments, url, n, folder).result()
-            print(f"{name:34}{n:7,} calls {n / wall:8,.0f} a second {1000 * cpu / n:6.2f} ms CPU each {memory:5.0f} MB")
-            return n / wall
+    def measure(name, client, n, times=1):
+        """The rate and peak memory of each run in one new folder."""
+        runs = []
+        with tempfile.TemporaryDirectory() as folder:
+            for _ in range(times):
+                with ProcessPoolExecutor(1, processes) as pool:
+                    wall, cpu, memory = pool.submit(client, url, n, folder).result()
+                print(f"{name:34}{n:7,} calls {n / wall:8,.0f} a second {1e3 * cpu / n:6.2f} ms CPU {memory:5.0f} MB")
+                runs.append((n / wall, memory))
+        return runs
 
-        plain = measure("AsyncOpenAI", calls, script, "plain")
-        measure("AsyncOpenAI, aiohttp, raw replies", calls, script, "raw")
-        measure("aiohttp alone, nothing parsed", calls, script, "bare")
-        small = measure("silicon", calls, with_silicon)
-        first = measure("silicon", large, with_silicon)
-        again = measure("silicon, all stored", large, with_silicon)
+    turns = [{name: measure(name, each, calls)[0][0] for name, each in CLIENTS.items()} for _ in range(rounds)]
+    (first, _), (again, _) = measure("silicon", with_silicon, large, times=2)
+    unloaded = partial(with_silicon, people=large // 10)
+    (_, few), (_, many) = (run for n in (calls, large) for run in measure("silicon, load=False", unloaded, n))
     server.terminate()
-    print(f"silicon is {small / plain:.2f} times AsyncOpenAI, and {small * DELAY / IN_FLIGHT:.0%} of the ceiling.")
-    print(
-        f"At {large:,} calls it runs at {first / small:.2f} times that rate; a rerun takes {first / again:.1%} as long."
-    )
+    rate = {name: median(turn[name] for turn in turns) for name in CLIENTS}
+    print("Medians: " + "; ".join(f"{name} {each:,.0f}" for name, each in rate.items()))
+    ours, ratios = rate["silicon"], [turn["silicon"] / turn["AsyncOpenAI"] for turn in turns]
+    print(f"silicon is {ours / rate['AsyncOpenAI']:.2f} times AsyncOpenAI ({min(ratios):.2f} to {max(ratios):.2f}).")
+    print(f"It has {ours * DELAY / IN_FLIGHT:.1%} of the ceiling, and {first * DELAY / IN_FLIGHT:.1%} at {large:,}.")
+    print(f"Its memory goes from {few:.0f} to {many:.0f} MB. A rerun takes {first / again:.1%} as long.")
 
+
+CLIENTS = {
+    "AsyncOpenAI": partial(script, "plain"),
+    "AsyncOpenAI, aiohttp, raw replies": partial(script, "raw"),
+    "aiohttp alone, nothing parsed": partial(script, "bare"),
+    "silicon": with_silicon,
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--calls", type=int, default=5_000)
     parser.add_argument("--large", type=int, default=50_000)
+    parser.add_argument("--rounds", type=int, default=5)
     main(**vars(parser.parse_args()))

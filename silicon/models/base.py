@@ -25,7 +25,7 @@ class Request:
         return self.messages[-1][1] if self.messages else self.text
 
 
-@dataclass(frozen=True)
+@dataclass
 class Reply:
     text: str = ""
     finish: str = "stop"  # or "length", or "refusal"

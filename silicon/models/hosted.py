@@ -8,7 +8,6 @@ import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 from typing import Any
@@ -109,7 +108,8 @@ class HostedModel:
             read, written = cached.get("cached_tokens") or 0, cached.get("cache_write_tokens") or 0
             counted = self.price(reply.input_tokens, reply.output_tokens, read, written)
             cost = (counted if reply.input_tokens else self.most_cost(request)) * discount
-        return reply if cost is None else replace(reply, cost=cost)
+        reply.cost = cost
+        return reply
 
     def most_cost(self, request: Request) -> float:
         """The most that a call can cost: a token is at least a byte, and the template adds a few to each message."""
@@ -124,7 +124,7 @@ class HostedModel:
                 if reply.text or reply.mass is not None or reply.finish != "stop":
                     break
                 paid, reply = reply.cost, await self._call(request)
-                reply = replace(reply, cost=paid + (reply.cost or 0)) if paid else reply
+                reply.cost = paid + (reply.cost or 0) if paid else reply.cost
         except Failure as failure:
             if failure.kind == "filtered":
                 return Reply(failure.message, "refusal")

@@ -5,7 +5,6 @@ import json
 import time
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager, suppress
-from itertools import count, islice, takewhile
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -16,8 +15,6 @@ from silicon.simulation.store import Store
 from silicon.simulation.tally import date, new_tallies
 from silicon.survey import Survey
 from silicon.survey.synthetic_runs import RUN_FORMAT
-
-STRIDE = 16  # answers written in a row cost half as much each as single ones, which find the CPU's caches cold
 
 
 class _NothingYet(Exception):
@@ -30,14 +27,13 @@ class Writer:
     def __init__(self, study: Study, store: Store, folder: Path) -> None:
         self.study, self.tallies = study, new_tallies(study, store)
         self.manifest: dict[str, Any] = {}
-        self._following, self._replies = True, count(1)
+        self._following = True
         self._steps = self._write(store, folder)
 
     def follow(self) -> None:
-        """To call after each reply. It goes on a little, but not past a reply that may still come."""
-        if next(self._replies) % STRIDE == 0:
-            for _ in takewhile(bool, islice(self._steps, 2 * STRIDE)):
-                pass
+        """Go on a little, but not past a reply that may still come. Two steps a reply are enough to catch up."""
+        next(self._steps, None)
+        next(self._steps, None)
 
     def finish(self) -> "Writer":
         self._following = False
@@ -49,8 +45,7 @@ class Writer:
         """Leave the folder as it was, unless this has finished."""
         self._steps.close()
 
-    def _write(self, store: Store, folder: Path) -> Generator[bool]:
-        """Yields whether it has written an answer or is waiting."""
+    def _write(self, store: Store, folder: Path) -> Generator[None]:
         # All three are drafted before any replaces its old file, so that a full disk leaves them in agreement.
         with (
             suppress(_NothingYet),
@@ -63,11 +58,11 @@ class Writer:
             for tally in self.tallies:
                 for call, key in tally.calls(self.study, store):
                     while not (stored := store.get(key)) and self._following:
-                        yield False
+                        yield
                     answers.writerows(rows(call, tally.condition.name, tally.count(call, key, stored)))
-                    yield True
+                    yield
             while self._following:
-                yield False
+                yield
             self.manifest = json.loads(json.dumps(self._manifest()))
             examples = [example for tally in self.tallies for example in tally.examples.values()]
             for file, content in ((manifest_file, self.manifest), (examples_file, examples)):
