@@ -33,7 +33,7 @@ OPINIONS = "SATISFY POL1DT SAFECRIME WORLDDANGER WORRYA WORRYB WORRYC GUNSOCIETY
 ASKED = [f"{name}_W26" for name in OPINIONS.split()]
 OPEN = Item("problem", "text", question="What is the most important problem facing the country, and why?")
 DEVICE = checkpoint.device()
-# The sizes at which transformers is fastest: tokens in a batch that it scores, and replies that it writes at once.
+# For transformers: the tokens in a batch that it scores, and the replies that it writes at once.
 SCORED, WRITTEN = (32_000, 512) if DEVICE == "cuda" else (1500, 32)
 
 
