@@ -27,6 +27,7 @@ benchmarks: .venv/installed
 	$(BIN)/python benchmarks/intervals.py
 	$(BIN)/python benchmarks/studies.py plan
 	$(BIN)/python benchmarks/studies.py pairs
+	$(BIN)/python benchmarks/names.py
 	$(BIN)/python benchmarks/verbs.py
 
 .venv/installed: pyproject.toml constraints.txt

@@ -3,22 +3,27 @@
     python benchmarks/verbs.py [NAME ...]
 
 The model is the loopback server of calls.py with no delay, so the times are silicon's own.
-Python's column calls the same functions in one process, which pays for each import once.
+The probe and the demo use their own local models. Python's column calls the same functions in one process, with
+the libraries already imported.
 """
 
 import contextlib
 import io
 import multiprocessing
+import pkgutil
 import shlex
 import socket
 import subprocess
 import sys
 import tempfile
 import time
+from importlib import import_module
 from pathlib import Path
 
 import calls
+import pandas as pd
 
+import silicon
 from silicon.cli import main as in_process
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
@@ -50,13 +55,22 @@ JOBS = {
     "big-five-scales": "run big-five-scales --data {bfi} --out scales",
 }
 STUDIES = {"vote": "anes", "vote-ablation": "anes", "interview": "anes16", "sequence": "anes16"}
-STUDIES |= {"own-opinions": "pew", "panel": "panel", "experiment": "gss"}
-JOBS |= {name: f"run {name} --data {{{data}}} {MODEL} --limit 200 --out {name}" for name, data in STUDIES.items()}
+STUDIES |= {"own-opinions": "pew", "panel": "panel", "experiment": "gss", "interview-temperature": "anes16"}
+STUDIES |= {"vote-models": "anes", "four-words": "words", "ideology-from-text": "words", "big-five": "posts"}
+for name, data in STUDIES.items():
+    JOBS |= {f"{name}-{n}": f"run {name} --data {{{data}}} {MODEL} --limit {n} --out {name}-{n}" for n in (30, 300)}
+JOBS |= {"nationality-probe": "run nationality-probe --out probe", "demo": "demo --out demo"}
 
 
 def serve(listener):
     calls.DELAY = 0
     calls.serve(listener)
+
+
+def write_posts(path):
+    """Made-up posts for real answers to the Big Five."""
+    people = pd.read_csv(DATA / FILES["bfi"], nrows=400).filter(regex=r"^([ACENO]\d|gender)$").reset_index(names="id")
+    people.assign(text=[f"day {at} was {('fun', 'quiet')[at % 2]}" for at in people["id"]]).to_csv(path, index=False)
 
 
 def seconds(work, *arguments, **options):
@@ -72,20 +86,23 @@ def python(*arguments):
 def main(names):
     quickest = [min(seconds(python, *each) for _ in range(5)) for each in (["-msilicon", "-h"], ["-cimport pandas"])]
     print("--help takes {:.2f} s, and importing pandas {:.2f} s".format(*quickest))
+    for module in pkgutil.walk_packages(silicon.__path__, "silicon."):
+        import_module(module.name)
     listener = socket.create_server(("127.0.0.1", 0), backlog=256)
     server = multiprocessing.get_context("spawn").Process(target=serve, args=[listener], daemon=True)
     server.start()
     places = {name: shlex.quote(str(DATA / file)) for name, file in FILES.items()}
     places["url"] = f"http://127.0.0.1:{listener.getsockname()[1]}/v1"
-    print(f"{'':18}{'command':>9}{'Python':>9}")
+    print(f"{'':26}{'command':>9}{'Python':>9}")
     with tempfile.TemporaryDirectory() as first, tempfile.TemporaryDirectory() as second:
+        write_posts(places.setdefault("posts", f"{first}/posts.csv"))
         for name in names or JOBS:
             arguments = shlex.split(JOBS[name].format(**places))
             with contextlib.chdir(first):
                 command = seconds(python, "-msilicon", *arguments)
             with contextlib.chdir(second), contextlib.redirect_stdout(io.StringIO()):
                 call = seconds(in_process, arguments)
-            print(f"{name:18}{command:9.1f}{call:9.1f}", flush=True)
+            print(f"{name:26}{command:9.1f}{call:9.1f}", flush=True)
     server.terminate()
 
 

@@ -68,6 +68,7 @@ def new_result(
         )
     everybody = replicates.domain(design.weights > 0)
     sizes = {"df": everybody.df, "weighted": everybody.n, "effective_n": everybody.effective_n}
+    alerts = [*(alert for source in sources for alert in source.alerts), *survey.caveats(items)]
     about = {
         "data": survey.describe(),
         "design": design.variables | {"variance": replicates.method} | sizes,
@@ -75,7 +76,7 @@ def new_result(
             source.name: source.condition | {key: source.manifest.get(key) for key in ("date", "respondents")}
             for source in sources
         },
-        "alerts": list(dict.fromkeys(alert for source in sources for alert in source.alerts)),
+        "alerts": list(dict.fromkeys(alerts)),
     }
     variables = {
         item.name: Variable(item.label or item.name, item.question, item.kind, item.options, item.scale)

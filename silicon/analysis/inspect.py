@@ -128,6 +128,7 @@ def _item(survey: Survey, variable: Variable) -> dict[str, Any]:
         "columns": [survey.table.require(each) for each in sorted(item.columns)],
         "weight": design.variables.get("weight"),
         "n": int(answers.valid.sum()),
+        "caveats": survey.caveats([item]),
         **summary,
         "frequencies": rows,
     }
@@ -175,7 +176,7 @@ def _frequencies(item: dict[str, Any]) -> list[str]:
     origin = f"from {', '.join(item['columns'])}" if item["columns"] else "not in the file"
     weight = f"weighted by {item['weight']}" if item["weight"] else "unweighted"
     lines = [f"{item['name']} ({item['kind']}, {origin}): {item['n']:,} answers, {weight}"]
-    lines += [f"  {item['question']}"] if item["question"] else []
+    lines += [f"  {text}" for text in (item["question"], *item["caveats"]) if text]
     if "mean" in item:
         lines.append("  mean {mean:.4g}, sd {sd:.4g}, from {min:g} to {max:g}".format(**item))
     options = [row for row in item["frequencies"] if not row["missing"]]

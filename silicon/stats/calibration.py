@@ -8,8 +8,7 @@ import numpy as np
 from scipy.optimize import isotonic_regression
 from scipy.special import log_softmax, softmax
 
-from silicon.stats.correction import effective_size
-from silicon.stats.replicates import ratio
+from silicon.stats.replicates import effective_size, ratio
 from silicon.stats.scores import LEAST_PROBABILITY
 
 # Prior standard deviations, which centre the scaling on leaving the probabilities alone.

@@ -81,11 +81,6 @@ def _times(members: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     return (matrix.mT @ members.mT).mT
 
 
-def effective_size(weights: np.ndarray) -> np.ndarray:
-    """Kish's (Σ w)² / Σ w²."""
-    return ratio(weights.sum(axis=-1) ** 2, (weights**2).sum(axis=-1))
-
-
 def doubted(corrected: np.ndarray, alone: np.ndarray, size: np.ndarray) -> np.ndarray:
     """A corrected standard error, drawn toward the subsample's own.
 

@@ -108,9 +108,8 @@ class Domain:
 
     @cached_property
     def effective_n(self) -> float:
-        """Kish's effective sample size, which allows for unequal weights but not for clusters."""
         weights = self.replicates.weights[self.rows]
-        return float(weights.sum() ** 2 / (weights**2).sum()) if self.n else 0.0
+        return float(effective_size(weights)) if self.n else 0.0
 
     @cached_property
     def total(self) -> np.ndarray:
@@ -165,6 +164,11 @@ class Domain:
         design = self.replicates
         parts = (design.weights[self.rows], design.units[self.rows], np.arange(self.n + 1))
         return sparse.csc_array(parts, shape=(design.factors.shape[1], self.n))
+
+
+def effective_size(weights: np.ndarray) -> np.ndarray:
+    """Kish's (Σ w)² / Σ w², which allows for unequal weights but not for clusters."""
+    return ratio(weights.sum(axis=-1) ** 2, (weights**2).sum(axis=-1))
 
 
 def ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:

@@ -89,6 +89,7 @@ class Instrument(Schema):
 
     missing: dict[str, Reason] = {}
     suffixes: tuple[str, ...] = ()  # that a column's name may have
+    versions: tuple[str, ...] = ()  # endings of the variables that some were asked in place of the one without
     together: tuple[tuple[str, ...], ...] = ()  # variables that give each other away
     opinions: tuple[str, ...] = ()  # patterns for the file's variables that are questions as they stand
     profile: tuple[str, ...] = ()  # patterns for the items and variables that are not opinions

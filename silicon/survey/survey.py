@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from silicon.errors import InputError, preview, unknown
-from silicon.survey.answers import Answers
+from silicon.survey.answers import Answers, Item
 from silicon.survey.catalog import Catalog
 from silicon.survey.conditions import evaluate, names_in
 from silicon.survey.design import Design, build_design, design_variables, with_absent_psus, with_replicates
@@ -121,6 +121,21 @@ class Survey:
         if pattern := self.options.get("replicate_weights"):
             return with_replicates(design, self.ids, self.table, pattern, self.options.get("replicate_type"))
         return design
+
+    def caveats(self, items: Iterable[Item]) -> list[str]:
+        """A sentence for each item that some respondents were asked in other versions."""
+        sentences, ends = [], self.instrument.versions
+        for item in items:
+            for column in sorted(item.columns) if ends else ():
+                versions = [found for end in ends if (found := self.table.find(column + end))]
+                if len(versions) < len(ends):
+                    continue
+                if others := np.any([each.valid for each in self.answers(versions)], axis=0).sum():
+                    sentences.append(
+                        f"{item.name} leaves out {others:,} respondents who answered {' or '.join(versions)} "
+                        "instead, so its human answers may not stand for the population."
+                    )
+        return sentences
 
     def describe(self) -> dict[str, Any]:
         """What a manifest or a report records about the data. With its `options`, `read_survey` opens it again."""

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from scipy.optimize import linear_sum_assignment
 
+import silicon
 from silicon.definitions import bundled
 from silicon.prompts.backstory import Backstory
 from silicon.survey import read_survey
@@ -229,3 +230,12 @@ def test_argyles_backstory_and_withholding_in_every_year(real, year):
         assert all(one.reveals(other) for one in items for other in items)
     assert not survey["party"].item.reveals(survey["vote"].item)
     assert (survey["turnout_vote"].codes() == "4").sum() == (survey["turnout"].codes() == "0").sum() > 400
+
+
+def test_an_item_that_web_respondents_were_not_asked_says_so(real):
+    survey = real("gss2024")
+    assert "leaves out 1,224 respondents who answered trustv or trustnv" in repr(silicon.inspect(survey, "trust"))
+    assert not survey.caveats([survey["happy"].item]) + real("gss2018").caveats([real("gss2018")["trust"].item])
+    synthetic = pd.DataFrame({"id": survey.ids, "trust": 1})
+    (alert,) = silicon.compare(survey, synthetic).about["alerts"]
+    assert alert.startswith("trust leaves out 1,224")

@@ -10,8 +10,8 @@ from silicon.evaluate.calibration.corrected import SOURCES, TwoPhase, add_worth,
 from silicon.evaluate.calibration.subsample import among, shortfall
 from silicon.evaluate.estimates import Estimates
 from silicon.evaluate.regression import Formula, design_columns, fit, modelled_option, outcome_values, with_predictors
-from silicon.stats.correction import correct, effective_size, standardised, t_bounds
-from silicon.stats.replicates import Domain
+from silicon.stats.correction import correct, standardised, t_bounds
+from silicon.stats.replicates import Domain, effective_size
 from silicon.survey import Answers
 
 UNFITTED = "the regression cannot be fitted: some predictors settle the outcome, or a category has nobody in it"

@@ -10,13 +10,12 @@ from silicon.evaluate.scales import has_order, moments, positions
 from silicon.stats.correction import (
     Correction,
     correct,
-    effective_size,
     mean_influence,
     share_bounds,
     standardised,
     t_bounds,
 )
-from silicon.stats.replicates import Domain, ratio
+from silicon.stats.replicates import Domain, effective_size, ratio
 from silicon.survey import Answers
 
 
