@@ -10,8 +10,9 @@ from unicodedata import category
 import numpy as np
 import torch
 
+from silicon.errors import RunError
 from silicon.models.base import Request
-from silicon.models.engines import tree_reach
+from silicon.models.engines import NOT_NUMBERS, tree_reach
 from silicon.models.local import LocalModel
 from silicon.models.tree import PrefixTree, Tokens
 
@@ -127,7 +128,10 @@ def likeliest(probabilities: np.ndarray, count: int) -> list[int]:
 
 
 def _softmax(logits: torch.Tensor) -> np.ndarray:
-    return logits.cpu().double().softmax(-1).numpy()
+    probabilities = logits.cpu().double().softmax(-1).numpy()
+    if np.isnan(probabilities[0]):  # then all are
+        raise RunError(NOT_NUMBERS)
+    return probabilities
 
 
 def _is_letter(character: str) -> bool:

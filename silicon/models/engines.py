@@ -9,9 +9,11 @@ import numpy as np
 import torch
 from transformers import GenerationConfig
 
+from silicon.errors import RunError
 from silicon.models.tree import PrefixTree, Room, Tokens
 
 Continuation = tuple[Tokens, Tokens]  # a prompt, and the tokens to score after it
+NOT_NUMBERS = "The model's probabilities are not numbers (NaN); download its weights again, or choose another model."
 
 
 @dataclass
@@ -34,6 +36,8 @@ def step(draws: Sequence[Draw], logits: torch.Tensor) -> None:
     for draw, (token,) in zip(
         draws, torch.searchsorted(totals, totals[:, -1:] * luck, right=True).tolist(), strict=True
     ):
+        if token == totals.shape[1]:  # only NaN is searched to past the end
+            raise RunError(NOT_NUMBERS)
         draw.tokens.append(token)
         draw.finished = draw.ends(draw.tokens)
 
@@ -119,9 +123,10 @@ def tree_reach(model: Any) -> float:
     other_layers = set(getattr(config, "layer_types", None) or ()) - {"full_attention", "sliding_attention"}
     if other_layers or getattr(model, "_is_stateful", False) or not model.is_backend_compatible():
         return 0
-    trial = [((5, 6, 7, *range(first, first + 3)), (8, first)) for first in (10, 20)]
+    trial = [((5, 6, 7, *range(first, first + 3)), (8, first)) for first in (10, 20, 30)]
     try:
-        gap = np.abs(TreeEngine(model).score(trial) - PlainEngine(model).score(trial)).max()
+        tree = TreeEngine(model)  # its second pass rests on what the first left in memory
+        gap = np.abs(np.append(tree.score(trial[:2]), tree.score(trial[2:])) - PlainEngine(model).score(trial)).max()
     except (TypeError, ValueError, RuntimeError, LookupError, AttributeError):
         return 0
     if not gap < 1e-3:

@@ -13,7 +13,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 from silicon.errors import InputError, RunError
 from silicon.models import checkpoint
 from silicon.models.base import Deliver, Reply, Request, exclusive
-from silicon.models.engines import Draw, PlainEngine, TreeEngine, tree_reach
+from silicon.models.engines import NOT_NUMBERS, Draw, PlainEngine, TreeEngine, tree_reach
 from silicon.models.tree import Room, Tokens, shared_length
 from silicon.models.weights import to_float32
 
@@ -85,6 +85,8 @@ class LocalModel:
 
     def _job(self, request: Request, text: str, prompt: Tokens) -> Job:
         options = [{self._tail(text[-40:], spelling) for spelling in spellings} for spellings in request.options]
+        if not prompt or any(() in tails for tails in options):
+            raise InputError(f"A prompt or an option is empty, so {self.name} has nothing to read; give it some words.")
         needed = len(prompt) + max((len(tail) for tails in options for tail in tails), default=request.max_tokens)
         if needed > self._context:
             raise InputError(
@@ -127,7 +129,9 @@ class LocalModel:
 
     def _score(self, engine: TreeEngine | PlainEngine, jobs: Sequence[Job]) -> Iterator[Reply]:
         continuations = sorted({(job.prompt, tail) for job in jobs for tails in job.options for tail in tails})
-        scores = dict(zip(continuations, np.exp(engine.score(continuations)).tolist(), strict=True))
+        if np.isnan(probabilities := np.exp(engine.score(continuations))).any():
+            raise RunError(NOT_NUMBERS)
+        scores = dict(zip(continuations, probabilities.tolist(), strict=True))
         for job in jobs:
             own = exclusive({tail: scores[job.prompt, tail] for tails in job.options for tail in tails})
             yield Reply(mass=[sum(own[tail] for tail in tails) for tails in job.options], input_tokens=len(job.prompt))

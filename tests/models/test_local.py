@@ -1,3 +1,4 @@
+from copy import deepcopy
 from random import Random
 
 import numpy as np
@@ -5,8 +6,10 @@ import pytest
 import torch
 import transformers
 
+from silicon import InputError, RunError
 from silicon.models import Request, checkpoint, open_model
 from silicon.models.base import exclusive
+from silicon.models.continuations import Continuer
 from silicon.models.engines import Draw, PlainEngine, TreeEngine, step, tree_reach
 from silicon.models.tree import Room
 from silicon.models.weights import to_float32
@@ -60,6 +63,7 @@ def test_real_probabilities_equal_a_plain_pass(model):
         ("mistral", HEADS | {"sliding_window": 12}, 12),
         ("gemma3_text", HEADS | {"sliding_window": 100}, 100),
         ("gemma2", HEADS, 0),
+        ("diffllama", HEADS, 0),  # attends twice in a layer
         ("mamba", {}, 0),
         ("bloom", {"n_head": 4}, 0),
     ],
@@ -95,6 +99,70 @@ def test_every_architecture_scores_and_writes_as_a_plain_pass_does(
     for draw in draws:
         likeliest = network(torch.tensor([[*draw.prompt, *draw.tokens]])).logits[0, -5:-1].argmax(-1)
         assert draw.tokens == likeliest.tolist()
+
+
+def tiny(architecture, **settings):
+    torch.manual_seed(0)
+    config = transformers.AutoConfig.for_model(architecture, **TINY | HEADS | {"pad_token_id": 0} | settings)
+    made = transformers.AutoModelForCausalLM.from_config(config, dtype=torch.bfloat16).eval()
+    return deepcopy(made).float(), to_float32(made, checkpoint.device())
+
+
+@pytest.mark.parametrize(
+    ("architecture", "settings"),
+    [
+        ("llama", {"tie_word_embeddings": True}),
+        ("llama", {"tie_word_embeddings": False, "num_key_value_heads": 1}),
+        ("phi3", {}),
+        ("gpt_neox", {}),
+        ("opt", {"ffn_dim": 48, "word_embed_proj_dim": 16, "init_std": 0.3}),
+        ("olmo2", {}),
+        ("mixtral", {"num_local_experts": 4}),
+        ("qwen2_moe", {"num_experts": 6, "moe_intermediate_size": 16, "shared_expert_intermediate_size": 16}),
+        ("granite", {"logits_scaling": 3.0, "attention_multiplier": 0.2}),
+    ],
+)
+def test_any_tree_in_any_room_equals_a_plain_pass(architecture, settings, monkeypatch):
+    network, ours = tiny(architecture, **settings)
+    assert tree_reach(ours) == np.inf
+    rng = Random(repr((architecture, settings)))
+
+    def tokens(longest):  # of few kinds, so that prompts and tails often start alike or hold one another
+        return tuple(rng.choices([1, 2, 3], [6, 1, 1], k=rng.randint(1, rng.choice([2, longest]))))
+
+    for _ in range(3):
+        room = Room(pack=rng.choice([1, 3, 7, 20, 100]), block=rng.choice([1, 2, 5, 32]))
+        monkeypatch.setattr("silicon.models.tree.room_for", lambda _, room=room: room)
+        engine = TreeEngine(ours)
+        for _ in range(2):
+            prompts = [tokens(20) for _ in range(rng.randint(1, 5))]
+            continuations = [(prompt, tokens(4)) for prompt in prompts * 2]
+            expected = [plain(network, *each) for each in continuations]
+            np.testing.assert_allclose(engine.score(continuations), expected, atol=1e-3)
+        draws = [Draw(prompt, 0, Random(0), lambda tokens, n=n: len(tokens) > n) for n, prompt in enumerate(prompts)]
+        engine.write(draws)
+        for draw in draws:
+            logits = network(torch.tensor([[*draw.prompt, *draw.tokens]])).logits[0, len(draw.prompt) - 1 : -1]
+            assert draw.tokens == logits.argmax(-1).tolist()
+
+
+@pytest.mark.parametrize("architecture", ["llama", "gemma2"])
+def test_a_model_that_gives_no_numbers_stops_the_run(architecture):
+    model = open_model(SMALL)
+    model.network = tiny(architecture, vocab_size=len(model.tokenizer))[1]
+    assert bool(model._tree_reach) == (architecture == "llama")
+    model.network.model.norm.weight.data[0] = torch.nan
+    for request in (Request(text="I", max_tokens=1), Request(text="I"), Request(text="I", options=((" am",),))):
+        with pytest.raises(RunError, match="not numbers"):
+            answers(model, [request])
+    with pytest.raises(RunError, match="not numbers"):
+        Continuer(model, 3)(["I"])
+
+
+@pytest.mark.parametrize("request_", [Request(), Request(options=(("A",),)), Request(text="I", options=(("",),))])
+def test_an_empty_prompt_or_option_is_refused(model, request_):
+    with pytest.raises(InputError, match="is empty"):
+        answers(model, [request_])
 
 
 @pytest.mark.parametrize(
