@@ -124,6 +124,14 @@ def test_a_row_is_not_empty_because_the_columns_read_are(write):
     assert survey["b"].codes().tolist() == ["1", "", "3"]
 
 
+@pytest.mark.parametrize("ending", ["3,2,ok", "3,2,ok\n", '3,2,"and she\n4,1,ok\n', '3,2,"quoted"\n'])
+def test_an_unclosed_quotation_mark_loses_no_rows_unseen(write, ending):
+    start = 'id,vote,note\n0,1,"two\nlines"\n1,1,"Hi" she said\n'
+    assert len(open_table(write("a.csv", start)).read(["vote"])[0].codes) == 2
+    with pytest.raises(InputError, match=r"Line 5 .* quotation mark"):
+        open_table(write("a.csv", f'{start}2,1,"he said\n{ending}')).read(["vote"])
+
+
 def test_an_accent_far_down_a_large_file(write):
     path = write("a.csv", "id,town\n" + "".join(f"{row},Lima\n" for row in range(400_000)) + "x,Zürich\n", "cp1252")
     town = open_table(path).read(["town"])[0]

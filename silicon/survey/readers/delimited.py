@@ -2,6 +2,7 @@
 
 import codecs
 import csv
+import io
 import re
 from collections.abc import Callable
 from contextlib import suppress
@@ -69,6 +70,14 @@ def _scan(file: Stored) -> tuple[bytes, bool]:
     return b"", quoted
 
 
+def _lines(file: Stored) -> int:
+    lines, last = 0, b""
+    with file.open() as stream:
+        while block := stream.read(2**18):
+            lines, last = lines + int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n"))), block
+    return lines + (not last.endswith(b"\n"))
+
+
 def _fit(head: list[list[str]]) -> tuple[bool, int, int]:
     width, rows = usual_width(head)
     return width > 1, rows, width
@@ -90,6 +99,8 @@ class _Rows:
         if self.kept is None:
             first = next(iter(self.layout.positions.values()))[0]
             cells = self._load([*positions, first])
+            if self.quoted and _lines(self.file) > self.skipped + len(cells[first].index):
+                self._check_quotes()
             # Only if the first column has gaps too need the others be read to tell an empty row from missing answers.
             empty = _blank(cells)
             self.kept = ~_blank(self._load(list(range(self.width)))) if empty.any() else slice(None)
@@ -104,6 +115,22 @@ class _Rows:
             )
             for name, at in zip(names, positions, strict=True)
         ]
+
+    def _check_quotes(self) -> None:
+        """A quotation mark that is not closed would make one cell of all the rows up to the next, unseen."""
+        with io.TextIOWrapper(self.file.open(), self.codec, errors="replace", newline="") as text:
+            rows, start = csv.reader(text, delimiter=self.separator, strict=True), 1
+            while True:
+                try:
+                    if next(rows, None) is None:
+                        return
+                except csv.Error:
+                    if rows.line_num > max(start, self.skipped):
+                        raise InputError(
+                            f"Line {start:,} of {self.file.name} opens a quotation mark that it does not close, "
+                            "so the rows after it would be lost; close or remove it."
+                        ) from None
+                start = rows.line_num + 1
 
     def _load(self, positions: list[int]) -> dict[int, Cells]:
         wanted = [str(at) for at in dict.fromkeys(positions)]
