@@ -15,6 +15,7 @@ from silicon.prompts.reply import Unusable, parse
 from silicon.simulation.plan import Call, Heard
 from silicon.simulation.store import Store, keying
 from silicon.spreadsheet import guard, unguard
+from silicon.survey.readers.delimited import BLOCK
 
 COLUMNS = ["id", "item", "option", "probability", "value", "draw", "source", "status", "mass", "first"]
 TEXT_COLUMNS = ["id", "item", "option", "value", "source", "first"]
@@ -67,7 +68,8 @@ def read(question: Question, reply: Reply | None) -> Outcome:
         shares = {option: mass / total for option, mass in zip(question.spellings, reply.mass, strict=True)}
         return Outcome("ok", shares, None, total)
     try:
-        answer = parse(reply.text, question, cut=reply.finish in ("length", "reasoning"))
+        text = reply.text.replace("\0", "")  # with a NUL in it, answers.csv would be no text file
+        answer = parse(text, question, cut=reply.finish in ("length", "reasoning"))
     except Unusable as kind:
         return Outcome(str(kind))
     if isinstance(answer, dict):
@@ -92,7 +94,7 @@ def read_table(path: Path) -> pd.DataFrame:
     types |= {"probability": pa.float64(), "mass": pa.float64(), "draw": pa.int64()}
     table = arrow_csv.read_csv(
         path,
-        arrow_csv.ReadOptions(use_threads=False),
+        arrow_csv.ReadOptions(use_threads=False, block_size=BLOCK),
         arrow_csv.ParseOptions(newlines_in_values=True),
         arrow_csv.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True),
     ).to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)

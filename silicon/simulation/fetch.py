@@ -66,15 +66,15 @@ def fetch(study: Study, tallies: Sequence[Tally], store: Store, terms: Terms, af
             for _, probe in sorted(tally.probes.items(), reverse=True):
                 ask(model, tally.claim([probe]))
         for model in dict.fromkeys(tally.condition.model for tally in tallies):
-            own = [tally for tally in tallies if tally.condition.model is model and tally.missing]
+            own = [tally for tally in tallies if tally.condition.model is model]
             heard = hearing(model, store)
             if terms.batch and isinstance(model, HostedModel) and model.provider.batches:
                 batches.submit(model, _ready(study, own, heard), store, budget)
             else:
-                if separate := [tally for tally in own if not tally.condition.sequence]:
+                if separate := [tally for tally in own if tally.missing and not tally.condition.sequence]:
                     ask(model, _ready(study, separate, heard))
-                for tally in own:
-                    for requests in _turns(study, tally, heard) if tally.condition.sequence else ():
+                for tally in own:  # a sequence's later calls are not known yet, so `missing` may leave them out
+                    for requests in _turns(study, tally, store) if tally.condition.sequence else ():
                         ask(model, requests)
             if any(tally.missing for tally in tallies):
                 unload(model)  # another may need the memory
@@ -88,9 +88,12 @@ def _ready(study: Study, tallies: Sequence[Tally], heard: Heard) -> Iterator[Req
             yield from tally.claim(call.request for call in calls if not call.waits)
 
 
-def _turns(study: Study, tally: Tally, heard: Heard) -> Iterator[list[Request]]:
+def _turns(study: Study, tally: Tally, store: Store) -> Iterator[list[Request]]:
     """A sequence's missing calls, a question at a time. Each turn must be answered before the next is taken."""
+    model, batched = tally.condition.model, set(store.batched())
+    heard, key_of = hearing(model, store), keying(model)
     interviews = [study.interview(tally.condition, row, heard) for row in study.rows.tolist()]
     while calls := [call for each in interviews if (call := next(each, None))]:
-        if requests := [call.request for call in calls if not call.waits and heard(call) is None]:
-            yield list(dict.fromkeys(requests))
+        keyed = {key_of(call.request): call.request for call in calls if not call.waits}
+        if requests := [request for key, request in keyed.items() if key not in batched and not store.get(key)]:
+            yield requests

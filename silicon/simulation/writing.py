@@ -68,7 +68,8 @@ class Writer:
             for file, content in ((manifest_file, self.manifest), (examples_file, examples)):
                 file.write(json.dumps(content, indent=2, ensure_ascii=False))
                 file.flush()
-            if (folder / "answers.csv").exists() and not any(tally.stored for tally in self.tallies):
+            begun = self.manifest["complete"] or any(tally.stored for tally in self.tallies)
+            if not begun and (folder / "answers.csv").exists():
                 raise _NothingYet
 
     def _manifest(self) -> dict[str, Any]:

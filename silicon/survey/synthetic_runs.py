@@ -24,6 +24,13 @@ def read_manifest(data: Data) -> dict[str, Any]:
     if isinstance(data, pd.DataFrame):
         return data.attrs.get("manifest", {})
     manifest = _read_json(data, "manifest.json")
+    # A draft is left only by a run that has not ended. The files beside it, if any, may be an earlier study's.
+    if (existing(data) / "manifest.json.part").exists() and (
+        not isinstance(manifest, dict) or manifest.get("complete")
+    ):
+        raise InputError(
+            f"A run in '{data}' is under way or was cut off; let it finish, or give its command again, which resumes."
+        )
     with _member(data, "answers.csv", extract=False) as answers:
         if (manifest is None and existing(data).is_dir()) or (manifest is not None and not answers):
             raise InputError(

@@ -150,3 +150,20 @@ def test_a_damaged_store_is_named_and_left_alone(simulate, tmp_path):
     with pytest.raises(silicon.RunError, match="damaged"):
         simulate()
     assert (tmp_path / "run/replies.sqlite").read_text() == "not a database " * 100
+
+
+@pytest.mark.parametrize("earlier", [False, True])
+def test_a_killed_run_is_not_compared_as_if_it_had_ended(start, simulate, server, people, tmp_path, earlier):
+    if earlier:
+        simulate(20, model="compatible:older")
+    server.calls.clear()
+    server.queue, server.reply = [completion()] * 3, lambda body: process.kill() or HANG_UP
+    process = start(20, "--concurrency", 1)
+    process.wait()
+    with pytest.raises(silicon.InputError, match="under way or was cut off"):
+        silicon.compare(people(20), tmp_path / "run")
+    server.reply = usual
+    simulate(20, method="sample", order="balanced")
+    assert len(server.calls) == 21
+    shares = silicon.compare(people(20), tmp_path / "run").select(metric="share", source="synthetic")
+    assert set(shares["n"]) == {20}
