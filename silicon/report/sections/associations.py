@@ -10,6 +10,7 @@ from silicon.report import words
 from silicon.report.blocks import Figure, Section, Table, cell, shown
 from silicon.report.plots import INK, RULE, heat_map, legend, legend_above, looks, short
 from silicon.report.result import Result
+from silicon.report.sections.verdicts import FEWEST
 from silicon.report.words import MOST_DRAWN, compared, defined, title, validated, whose
 
 ORDER = 40
@@ -70,13 +71,18 @@ def _findings(result: Result) -> list[str]:
     gaps = defined(result.rows("cramers_v_diff"))
     if len(compared(result)) > 1 or len(gaps) < 3:
         return []
-    source, worst = gaps[0].source, max(gaps, key=lambda row: (row.n >= FEW, abs(row.estimate)))
+    source, worst = gaps[0].source, max(gaps, key=lambda row: (row.n >= FEW, row.n >= FEWEST, abs(row.estimate)))
     mean, size = (result.row(metric, source=source).estimate for metric in ("cramers_v_gap", "cramers_v_gap_abs"))
+    overall = (
+        f"Over {len(gaps):,} pairs of variables, Cramér's V differs from the humans' by {shown(mean, '+.3f')} on "
+        f"average, and by {shown(size, '.3f')} ignoring signs."
+    )
+    if worst.n < FEWEST:  # the largest gap would be that of the pair with the fewest people
+        return [f"{overall} No pair has {FEWEST} respondents, and with so few, chance alone inflates V."]
     cross = result.row("cramers_v_cross", worst.item, item2=worst.item2, source=source)
     own = cross.estimate if defined([cross]) else 0  # answers that never vary go with nothing
     return [
-        f"Over {len(gaps):,} pairs of variables, Cramér's V differs from the humans' by {shown(mean, '+.3f')} on "
-        f"average, and by {shown(size, '.3f')} ignoring signs. The largest gap is {title(result, worst.item)} with "
+        f"{overall} The largest gap is {title(result, worst.item)} with "
         f"{title(result, worst.item2)}: {shown(own)} for {whose(source)}, against {shown(own - worst.estimate)}."
         + (f" With {words.count(worst.n, 'respondent')}, chance alone inflates V." if worst.n < FEW else "")
     ]

@@ -3,6 +3,7 @@
 from silicon.report import words
 from silicon.report.blocks import Section, cell, shown
 from silicon.report.result import Result
+from silicon.report.sections.verdicts import FEWEST
 from silicon.report.words import answer, defined, title
 
 ORDER = 65
@@ -26,7 +27,7 @@ def build(result: Result) -> Section | None:
         "option is chosen when it comes first. The other results average over the orders, so a large gain means that "
         "they reflect the layout as well as the question."
     )
-    clear = [row for row in means if words.clear_of(row, 0) and abs(row.estimate) > 0.1]
+    clear = [row for row in means if row.n >= FEWEST and words.clear_of(row, 0) and abs(row.estimate) > 0.1]
     findings = [
         f"The order of the options matters: on {title(result, row.item)}, coming first moves an option's share of "
         f"{words.whose(row.source)} by {shown(100 * row.estimate, '+.0f')} points."

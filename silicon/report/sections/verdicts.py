@@ -9,6 +9,7 @@ from silicon.report.sections.temperature import sweep
 from silicon.report.words import answer, compared, defined, group_name, source_table, title, validated
 
 ORDER = 5
+FEWEST = 30  # respondents; a result on fewer gets no verdict, and is not singled out either
 MOST_ROWS = 15  # a longer grid opens with its counts
 WORDS = ("off", "unclear", "close")
 
