@@ -53,6 +53,7 @@ def test_words_length_variety_and_the_classifier(compared, tmp_path):
     assert result.row("variety", source="made").estimate == pytest.approx(1 / np.mean(matches))
     assert result.row("length_diff").estimate == pytest.approx(texts.str.len().mean() - 59 / 29)
     assert result.row("classifier_accuracy").estimate > 0.95
+    assert "With fewer than 100 texts for 2 of the measures" in " ".join(str(result).split())
     assert result.row("unusable", source="human").estimate == pytest.approx(1 / 30)
     top = result.row("log_odds", source="human", group="side=R")
     prior = 500 * 14 / 59

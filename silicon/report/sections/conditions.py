@@ -58,10 +58,14 @@ def _findings(result: Result, sources: list[str]) -> list[str]:
     asked = {frozenset(result.about["sources"][name].get("wording", ())) for name in sources}
     if not ranked or (ranked[0].metric == "brier" and len(asked) > 1):  # other questions would give other scores
         return headlines
-    best = min(ranked, key=lambda row: row.estimate).source
+    lowest = min(ranked, key=lambda row: row.estimate)
+    best = lowest.source
     brier, right = (pooled(result, metric, best) for metric in ("brier", "agreement"))
-    shared = " on the answers that all gave" * (ranked[0].metric == "brier_shared" and ranked[0].note != brier.note)
-    lead = f"Of {len(sources)} conditions, “{best}” has the lowest Brier score{shared}. It"
+    lead = f"Of {len(sources)} conditions, “{best}” has the lowest Brier score"
+    if lowest.note != brier.note:
+        lead += f" on the answers that all gave, {shown(lowest.estimate, '.3f')}. Over all of its own answers, it"
+    else:
+        lead += ". It"
     who = lead if len(sources) > 1 else "The model"
     text = (
         f"{who} is right {interval(right, '.0%')} of the time for {brier.n:,} people, "

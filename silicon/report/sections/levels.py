@@ -102,12 +102,14 @@ def _item(result: Result, item: str, folded: bool) -> Section:
     sources = [source for source in compared(result) if result.row("unusable", item, source=source)]
     metric, column = ("bin_share", "term") if variable.kind == "numeric" else ("share", "option")
     series = {source: result.rows(metric, item, source=source, group="") for source in ["human", *sources]}
+    whole = ""
     if not series["human"][0].n and metric == "share":  # nobody has a usable answer from every source
         series["human"] = result.rows("share_all", item, source="human", group="")
+        whole = " The human shares are those of everybody who answered, simulated or not."
     labels = [result.label(item, getattr(row, column)) for row in series["human"]]
     drawn = dict(list(series.items())[: MOST_DRAWN + 1])
     caption = variable.question if variable.question != title(result, item) else ""
-    caption += words.undrawn(result)
+    caption += whole + words.undrawn(result)
     panel = Panel("Share of respondents (%)", drawn, percent=True, limits=(0, None))
     figure = side_by_side(f"levels-{item}", caption.strip(), labels, panel)
     table = _by_answer(result, item, sources[0]) if len(sources) == 1 else _by_source(result, item, sources)

@@ -194,11 +194,12 @@ def _forward(result: Result, whole: str) -> Section:
     for source in result.about["texts"]["sources"][:3]:
         own = [(name, _beside(result, row)[1]) for name, row, _ in [*measured, *rated] if row.source == source]
         clear = sum(words.clear_of(gap, 0) for _, gap in own)
+        few = sum(gap.n < 100 for _, gap in own)
         findings.append(
             f"Forward continuity: “{source}” clearly differs from the humans on {clear} of {len(own)} measures of "
             f"length{', variety and content' if rated else ' and variety'}."
-            + " With so few texts, only a large difference would show."
-            * any(gap.n < 100 for _, gap in own)
+            + f" With fewer than 100 texts for {few} of the measures, a difference can go unseen."
+            * bool(few)
         )
     return Section(
         "3. Forward continuity", ["Do the texts have the form, tone and content of people's?", *tables, table], findings

@@ -1,0 +1,29 @@
+"""Where sources answered for different people, the report says whose answers a number is from."""
+
+import pytest
+
+from tests.studies.conftest import favouring, voters
+
+STUDY = '[simulate]\nask = ["vote"]\n[simulate.grid.told]\nparty.given = ["party"]\nnothing.given = []\n'
+
+
+def test_the_best_condition_is_quoted_with_the_score_that_ranked_it(run):
+    def mute_on_the_right(prompt, labels):
+        if "Right" in prompt:
+            return [0.0] * len(labels)
+        return favouring(["Red"] if "Left" in prompt else ["Blue"], labels)
+
+    result = run(STUDY + "[contrast]", voters(), mute_on_the_right)
+    shared = result.row("brier_shared", source="nothing").estimate
+    assert abs(shared - result.row("brier", "", source="nothing").estimate) > 0.05
+    assert f"on the answers that all gave, {shared:.3f}. Over all of its own answers" in " ".join(str(result).split())
+
+
+@pytest.mark.parametrize("mute", [False, True])
+def test_a_figure_says_when_its_humans_are_the_whole_survey(run, tmp_path, mute):
+    def answer(prompt, labels):
+        blind = "Left" not in prompt and "Right" not in prompt
+        return [0.0] * len(labels) if mute and blind else favouring(["Blue"], labels)
+
+    run(STUDY + "[compare]", voters(), answer).save(tmp_path / "saved")
+    assert ("simulated or not" in (tmp_path / "saved/report.html").read_text(encoding="utf-8")) == mute
