@@ -4,6 +4,8 @@ import pytest
 
 from tests.studies.conftest import favouring, voters
 
+# Weights of zero leave the scripted model with no probabilities, which makes its answer unusable.
+pytestmark = pytest.mark.filterwarnings("ignore:invalid value encountered in divide")
 STUDY = '[simulate]\nask = ["vote"]\n[simulate.grid.told]\nparty.given = ["party"]\nnothing.given = []\n'
 
 
