@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from importlib.util import find_spec
+from itertools import compress
 from typing import Any
 
 from silicon.errors import InputError
@@ -10,6 +11,7 @@ from silicon.errors import InputError
 FINDER = "dslim/bert-base-NER-uncased"  # a cased model leans on capitals, which people leave out or use throughout
 MARK = "[name]"
 WINDOW, OVERLAP = 256, 32  # tokens of a long line that are read at once, and that two windows share
+LINES_AT_ONCE, TOKENS_AT_ONCE = 2048, 512  # that are sorted by length, and that go through the model
 # A missed name costs more than a lost word, so a word goes if it may name something, and that may be a person.
 LEAST_ENTITY, LEAST_PERSON = 0.3, 0.02
 _PRONOUNS = {"i", "me", "my", "u", "ur", "you", "we", "us"}  # beside a name, these are taken for part of it
@@ -19,8 +21,12 @@ _REFUSAL = "Names must be masked before any text is sent, and nothing was sent."
 def mask_names(texts: Sequence[str], finder: str = FINDER) -> list[str]:
     """The texts with a mark for each name. Without a model that finds names it raises, and lets none through."""
     network, tokenizer = _load(finder)
-    lines = {line for text in texts for line in text.split("\n") if line.strip()}
-    masked = {line: _marked(line, _names(line, network, tokenizer)) for line in lines}
+    lines = sorted({line for text in texts for line in text.split("\n") if line.strip()})
+    words: dict[str, set[tuple[int, int]]] = {line: set() for line in lines}
+    for start in range(0, len(lines), LINES_AT_ONCE):
+        for line, span in _names(lines[start : start + LINES_AT_ONCE], network, tokenizer):
+            words[line].add(span)
+    masked = {line: _marked(line, spans) for line, spans in words.items()}
     return ["\n".join(masked.get(line, line) for line in text.split("\n")) for text in texts]
 
 
@@ -46,24 +52,29 @@ def _labels(network: Any, *kinds: str) -> list[int]:
     return [index for index, label in network.config.id2label.items() if label.upper().rpartition("-")[2] in kinds]
 
 
-def _names(line: str, network: Any, tokenizer: Any) -> Iterator[tuple[int, int]]:
-    """Where each word of a name starts and ends."""
-    import torch
-
+def _names(lines: list[str], network: Any, tokenizer: Any) -> Iterator[tuple[str, tuple[int, int]]]:
+    """Where each word of a name starts and ends, with its line."""
     person, nothing = _labels(network, "PER", "PERSON"), _labels(network, "O")
-    whole = tokenizer(line, add_special_tokens=False, verbose=False)
-    windows = tokenizer(line, truncation=True, max_length=WINDOW, stride=OVERLAP, return_overflowing_tokens=True)
-    for window in windows.encodings:
-        chances = network(torch.tensor([window.ids])).logits[0].softmax(-1)
-        named = (1 - chances[:, nothing].sum(-1) > LEAST_ENTITY) & (chances[:, person].sum(-1) > LEAST_PERSON)
-        for word in {word for word, found in zip(window.word_ids, named.tolist(), strict=True) if found} - {None}:
-            start, end = whole.word_to_chars(word)
-            if line[start:end].lower() not in _PRONOUNS and re.search(r"\w", line[start:end]):
-                yield start, end
+    whole = tokenizer(lines, add_special_tokens=False, verbose=False)
+    cut = tokenizer(lines, truncation=True, max_length=WINDOW, stride=OVERLAP, return_overflowing_tokens=True)
+    windows = sorted(zip(cut.encodings, cut["overflow_to_sample_mapping"], strict=True), key=lambda each: -len(each[0]))
+    while windows:
+        size = TOKENS_AT_ONCE // len(windows[0][0])
+        batch, windows = windows[:size], windows[size:]
+        padded = tokenizer.pad(
+            [{"input_ids": each.ids} for each, _ in batch], padding_side="right", return_tensors="pt"
+        )
+        chances = network(**padded).logits.softmax(-1)
+        named = (1 - chances[..., nothing].sum(-1) > LEAST_ENTITY) & (chances[..., person].sum(-1) > LEAST_PERSON)
+        for (window, at), found in zip(batch, named.tolist(), strict=True):
+            for word in set(compress(window.word_ids, found)) - {None}:
+                start, end = whole.word_to_chars(at, word)
+                if (text := lines[at][start:end]).lower() not in _PRONOUNS and re.search(r"\w", text):
+                    yield lines[at], (start, end)
 
 
-def _marked(line: str, words: Iterator[tuple[int, int]]) -> str:
+def _marked(line: str, words: set[tuple[int, int]]) -> str:
     """The words of one name share a mark."""
-    for start, end in sorted(set(words), reverse=True):
+    for start, end in sorted(words, reverse=True):
         line = line[:start] + MARK + line[end:]
     return re.sub(rf"{re.escape(MARK)}(?:[ '’-]?{re.escape(MARK)})+", MARK, line)
