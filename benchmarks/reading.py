@@ -12,6 +12,7 @@ import sys
 import time
 import warnings
 import zipfile
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -67,4 +68,13 @@ if __name__ == "__main__":
     print(f"{'file':<36}{'usual':>9}{'silicon':>9}{'ratio':>8}{'goal':>6}")
     for name, names, usual, goal in CASES:
         theirs, own = best(usual, folder / name), best(ours, folder / name, names)
-        print(f"{name:<36}{theirs:>8.3f}s{own:>8.3f}s{theirs / own:>7.1f}x{goal:>5}x", flush=True)
+        print(f"{name:<36}{theirs:>8.4f}s{own:>8.4f}s{theirs / own:>7.1f}x{goal:>5}x", flush=True)
+    # The last file is so small that the reader's own calls decide its ratio.
+    path = folder / name
+    columns = pyreadstat.read_sav(path, metadataonly=True)[1].column_names[:12]
+    for what, call in {
+        "pyreadstat, the names alone": partial(pyreadstat.read_sav, metadataonly=True, output_format="dict"),
+        "pyreadstat, twelve columns alone": partial(pyreadstat.read_sav, usecols=columns, output_format="dict"),
+        "pandas.read_spss, with labels": pd.read_spss,
+    }.items():
+        print(f"  {what:<34}{best(call, path):>8.4f}s")

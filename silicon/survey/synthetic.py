@@ -255,7 +255,7 @@ def _probabilities(column: Column) -> np.ndarray:
     """NaN for a blank and infinity for other text. Spelling millions of numbers as codes would take gigabytes."""
     numbers = np.require(column.numbers(), requirements="W")
     if (unread := np.isnan(numbers)).any():
-        numbers[unread & ~column.blank()] = np.inf
+        numbers[unread & ~column.blank(BLANK)] = np.inf
     return numbers
 
 

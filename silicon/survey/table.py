@@ -15,6 +15,7 @@ from silicon.survey.answers import code
 
 MOST_COLUMNS = 50_000
 BLANK = re.compile(r"|na|n/a|#n/a|<na>|nan|null|\.[a-z]?", re.IGNORECASE)  # as R, Stata, pandas and Excel write it
+_NO_VALUE = re.compile(r"|na|n/a|<na>|nan|\.", re.IGNORECASE)  # without Excel's #N/A, which is a lookup that failed
 TOTAL = re.compile(r"(?:(?:grand|sub) ?)?(?:totals?|sum):?", re.IGNORECASE)  # starts a row that is no respondent
 
 
@@ -67,14 +68,14 @@ class Column:
     levels: tuple[str, ...] = ()  # of a factor, which has texts in an order but no codes
     ordered: bool = False  # whether the file says that this order is a scale
 
-    def blank(self) -> np.ndarray:
-        """Which rows are empty or declared missing."""
+    def blank(self, marks: re.Pattern[str] = _NO_VALUE) -> np.ndarray:
+        """Which rows hold one of these marks, or are declared missing."""
         if isinstance(stored := vars(self)["stored"], pd.Categorical):
             texts, declared = stored.categories.tolist(), self.declared_missing
-            return np.array([each in declared or bool(BLANK.fullmatch(each)) for each in texts], bool)[stored.codes]
+            return np.array([each in declared or bool(marks.fullmatch(each)) for each in texts], bool)[stored.codes]
         blank = np.isnan(stored.numbers())
         if blank.any():
-            blank[blank] = Column(self.name, stored.at(np.flatnonzero(blank)).codes()).blank()
+            blank[blank] = Column(self.name, stored.at(np.flatnonzero(blank)).codes()).blank(marks)
         return blank
 
     def numbers(self) -> np.ndarray:

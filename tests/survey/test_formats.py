@@ -64,6 +64,16 @@ def test_a_blank_weight_is_a_person_who_was_not_interviewed(tmp_path, name):
     assert read_survey(tmp_path / name, weight="weight").design([]).weights.tolist() == [0.5, 0, 2]
 
 
+@pytest.mark.parametrize("name", ["a.xlsx", "a.TSV"])
+@pytest.mark.parametrize("error", ["#N/A", "#DIV/0!"])
+def test_a_formula_that_failed_is_no_blank_weight(tmp_path, name, error):
+    WRITERS[name](FRAME.assign(weight=[0.5, error, 2]), tmp_path / name)
+    survey = read_survey(tmp_path / name, weight="weight")
+    assert survey["weight"].reason.tolist() == ["", "no answer", ""]
+    with pytest.raises(InputError, match="not a number for 1 respondents"):
+        survey.design([])
+
+
 def test_options_that_differ_only_in_punctuation_are_kept_apart():
     def read(*written):
         items = {"blood": {"column": "group", "options": {"1": "A-", "2": "A", "3": "B"}}}

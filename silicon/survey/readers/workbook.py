@@ -1,7 +1,7 @@
 """Excel and OpenDocument workbooks."""
 
 import pyarrow as pa
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError, CalamineWorkbook, CellError
 
 from silicon.errors import InputError, preview
 from silicon.survey.answers import code
@@ -19,19 +19,24 @@ def read(file: Stored) -> Table:
         with file.open() as stream:
             book = CalamineWorkbook.from_filelike(stream)
             found = (book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names)
-            sheets = {sheet.name: sheet.to_python() for sheet in found}
+            sheets = {sheet.name: sheet.to_python(preserve_errors=True) for sheet in found}
     except CalamineError as error:
         raise damaged(file.name, error) from None
     rows = max(sheets.values(), key=lambda rows: sum(map(len, rows)), default=[])
-    layout = find_layout([[code(cell) for cell in row] for row in rows[:HEAD]], file.name)
+    layout = find_layout([[_text(cell) for cell in row] for row in rows[:HEAD]], file.name)
     if len(twins := [name for name, each in sheets.items() if rows[layout.start - 1] in each[:HEAD]]) > 1:
         raise InputError(f"The sheets {preview(twins)} of {file.name} have the same columns; save one on its own.")
-    data = [row for row in rows[layout.start :] if any(map(code, row))]
+    data = [row for row in rows[layout.start :] if any(map(_text, row))]
 
     def column(name: str) -> Column:
         at = layout.position(name, file.name)
-        texts = pa.array([code(row[at]) for row in data], pa.string()).dictionary_encode()
+        texts = pa.array([_text(row[at]) for row in data], pa.string()).dictionary_encode()
         comma: Comma = None if layout.qualtrics else "unknown"
         return Column(name, Cells.from_blocks([texts], f"{name} in {file.name}", comma), layout.labels[name])
 
     return Table(file.name, layout.labels, lambda names: [column(name) for name in names], file.sha256)
+
+
+def _text(cell: object) -> str:
+    """A formula's error is no empty cell: it reads as Excel shows it, and as it would in a CSV file."""
+    return cell.value if isinstance(cell, CellError) else code(cell)
