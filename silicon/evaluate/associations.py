@@ -76,6 +76,7 @@ def add_across(
     """Argyle's measure, and its gap from the humans' V. Returns each item's mean absolute gap over `given`."""
     gaps: list[np.ndarray] = []
     fair: dict[str, list[np.ndarray]] = {}
+    fewest = cases.n
     for (first, second), square, domain in answers.with_others(cases, humans, humans.answers):
         _add_v(out, source, "cramers_v_cross", (first, second), square, domain)
         human = among_humans.get((first, second)) or among_humans[second, first]
@@ -85,10 +86,12 @@ def add_across(
         gap = np.sqrt(np.nan_to_num(square.values)) - np.sqrt(np.nan_to_num(human.values))
         out.add(source, "cramers_v_diff", gap, domain, bounds=SIGNED, item=first, item2=second)
         gaps.append(gap)
+        fewest = min(fewest, domain.n)
         if first in given and not humans.answers[first].item.reveals(humans.answers[second].item):
             fair.setdefault(second, []).append(gap - gap[0] + _without_noise(square) - _without_noise(human))
     if gaps:
-        parts, note = np.column_stack(gaps) / len(gaps), f"over {len(gaps):,} ordered pairs"
+        parts = np.column_stack(gaps) / len(gaps)
+        note = f"over {len(gaps):,} ordered pairs of {fewest:,} or more respondents"
         domain = cases.where(np.any([answers.used[name] for name in answers.answers], axis=0))
         values, noise, low, high = sum_of_sizes(parts, domain)
         out.add(source, "cramers_v_gap", parts.sum(axis=1), domain, bounds=SIGNED, note=note)

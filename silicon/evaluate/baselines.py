@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from silicon.evaluate.scales import binned, expected_number, quantile_edges
 from silicon.survey import Answers
@@ -111,14 +112,20 @@ class _Sample:
 
         predicted, chosen = np.zeros(self.truth.shape), self.truth.argmax(axis=1)
         features = features - features.mean(axis=0)  # centred columns converge in far fewer steps
-        for fold in range(FOLDS):
-            test = self.folds == fold
-            known, weights = features[~test], self.weights[~test]
-            if not categorical:
-                predicted[test, 0] = Ridge().fit(known, self.truth[~test, 0], weights).predict(features[test])
-            elif len(options := np.unique(chosen[~test])) == 1:
-                predicted[test, options[0]] = 1
-            else:
-                model = LogisticRegression(C=0.5, tol=5e-4, max_iter=500).fit(known, chosen[~test], weights)
-                predicted[np.ix_(test, options)] = model.predict_proba(features[test])
+        with _libraries().limit(limits=1):  # numpy's and scipy's threads would wait for each other at every step
+            for fold in range(FOLDS):
+                test = self.folds == fold
+                known, weights = features[~test], self.weights[~test]
+                if not categorical:
+                    predicted[test, 0] = Ridge().fit(known, self.truth[~test, 0], weights).predict(features[test])
+                elif len(options := np.unique(chosen[~test])) == 1:
+                    predicted[test, options[0]] = 1
+                else:
+                    model = LogisticRegression(C=0.5, tol=5e-4, max_iter=500).fit(known, chosen[~test], weights)
+                    predicted[np.ix_(test, options)] = model.predict_proba(features[test])
         return predicted
+
+
+@cache
+def _libraries() -> ThreadpoolController:
+    return ThreadpoolController()

@@ -88,6 +88,11 @@ class Comparison:
     def synthetic(self, name: str) -> dict[str, Answers]:
         return {source: each for source, each in self.items[name].items() if source != "human"}
 
+    def common(self, name: str) -> np.ndarray:
+        """The rows that the humans and the sources all have. One with no answer at all does not empty the others'."""
+        valid = [each.valid for each in self.synthetic(name).values() if self.paired]
+        return np.all([self.items[name]["human"].valid, *(list(filter(np.any, valid)) or valid)], axis=0)
+
     def learning_weights(self, name: str) -> np.ndarray:
         """Baselines learn from humans whom no model answered for too: a small run's alone would flatter the model."""
         needed = self.validated if self.complete_cases else [name]

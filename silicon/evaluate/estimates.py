@@ -13,6 +13,7 @@ KEY = ["source", "metric", "item", "item2", "option", "group", "versus", "term"]
 COLUMNS = [*KEY, "estimate", "std_error", "conf_low", "conf_high", "n", "note"]
 _BLANK = dict.fromkeys([*KEY, "note"], "") | dict.fromkeys(["std_error", "conf_low", "conf_high"], np.nan)
 
+FEWEST = 30  # below this many respondents the intervals themselves cannot be trusted
 ANY, UNIT, SIGNED, POSITIVE = (-np.inf, np.inf), (0.0, 1.0), (-1.0, 1.0), (0.0, np.inf)
 
 
@@ -56,6 +57,8 @@ class Estimates:
             note = undefined or "undefined for these answers"
         elif isnan(error) or domain.df < 1:
             error, note = np.nan, "; ".join(filter(None, [note, "too few sampling units for an interval"]))
+        elif error < 1e-12 and domain.n < FEWEST and not proportion:  # which so few can do by chance
+            error, note = np.nan, "; ".join(filter(None, [note, "no interval, since these respondents do not vary"]))
         elif proportion:
             low, high = proportion_interval(estimate, error, domain)
         else:

@@ -6,14 +6,13 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 
 from silicon.errors import InputError, unknown
-from silicon.evaluate.estimates import Estimate, Estimates
+from silicon.evaluate.estimates import FEWEST, Estimate, Estimates
 from silicon.evaluate.marginals import Gaps
 from silicon.stats.intervals import critical
 from silicon.stats.replicates import ratio
 from silicon.survey import Item
 
 SMALL_GROUP = 50
-FEWEST = 30  # below this many respondents the intervals themselves cannot be trusted
 
 
 @dataclass(frozen=True)

@@ -44,11 +44,12 @@ def intervals(axes: Any, labels: Sequence[str], series: Mapping[str, Any], perce
     axes.grid(axis="x", color=RULE)
     axes.set_axisbelow(True)
     if len(series) > 1:
-        legend(axes, marks, list(series))
+        legend(axes, marks, list(series), min(max(map(len, labels), default=0), 34))
 
 
-def legend(axes: Any, marks: Sequence[Any], names: Sequence[str]) -> None:
-    room = axes.figure.get_figwidth() * 10.5  # beside the longest labels
+def legend(axes: Any, marks: Sequence[Any], names: Sequence[str], indent: int = 10) -> None:
+    """Above the axes, which start `indent` characters from the left."""
+    room = axes.figure.get_figwidth() * 13 - indent - 4
     axes.legend(handles=marks, loc="lower left", bbox_to_anchor=(0, 1), **_entries(names, room))
 
 

@@ -114,3 +114,23 @@ def test_a_small_gap_in_a_mean_is_written_with_enough_digits():
     human = HUMAN[["id"]].assign(share=np.linspace(0.46, 0.5, N))
     result = silicon.compare(human, human.assign(share=human["share"] + 0.04))
     assert "average 0.520, against 0.480" in " ".join(repr(result).split())
+
+
+def test_a_source_with_no_usable_answer_takes_nothing_from_the_others():
+    good, empty = stated(0.3 * PARTY - 0.1), HUMAN[["id"]].assign(item="vote", option=None, status="unparsed")
+
+    def shared(*sources):
+        table = silicon.compare(HUMAN, *sources, given="party").estimates
+        table = table[table["source"].str.match("human|baseline") & (table["term"] == "")]
+        return table.set_index(["source", "metric", "item2", "option", "group"])[["estimate", "n"]].sort_index()
+
+    pd.testing.assert_frame_equal(shared(good, empty), shared(good))
+
+
+def test_a_few_who_do_not_vary_give_no_interval():
+    wrong = HUMAN[["id"]].assign(vote=3 - HUMAN["vote"])
+    few, many = (silicon.compare(HUMAN, wrong[:n]).row("brier", "vote", source="synthetic") for n in (5, N))
+    assert (few.estimate, many.estimate) == pytest.approx((1, 1))
+    assert np.isnan(few.conf_low)
+    assert "do not vary" in few.note
+    assert many.conf_low == pytest.approx(1)

@@ -47,7 +47,8 @@ def test_study_3(replay):
         assert result.row("cramers_v_cross", first, item2=second).estimate == pytest.approx(own, abs=6e-4)
         assert result.row("cramers_v", second, item2=first, source="human").estimate == pytest.approx(human, abs=6e-4)
     gap = result.row("cramers_v_gap")
-    assert (gap.estimate, gap.note) == (pytest.approx(-0.0262, abs=6e-5), "over 110 ordered pairs")
+    assert gap.estimate == pytest.approx(-0.0262, abs=6e-5)
+    assert gap.note == f"over 110 ordered pairs of {gap.n:,} or more respondents"
     assert both("unusable", "ideology") == pytest.approx([0.042, 0.226], abs=6e-4)
     assert both("unusable", "vote") == pytest.approx([0.005, 0.238], abs=6e-4)
     opening = " ".join(repr(result).split()).split(" - ")[1]

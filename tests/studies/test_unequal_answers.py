@@ -2,6 +2,7 @@
 
 import pytest
 
+import silicon
 from tests.studies.conftest import favouring, voters
 
 # Weights of zero leave the scripted model with no probabilities, which makes its answer unusable.
@@ -21,11 +22,8 @@ def test_the_best_condition_is_quoted_with_the_score_that_ranked_it(run):
     assert f"on the answers that all gave, {shared:.3f}. Over all of its own answers" in " ".join(str(result).split())
 
 
-@pytest.mark.parametrize("mute", [False, True])
-def test_a_figure_says_when_its_humans_are_the_whole_survey(run, tmp_path, mute):
-    def answer(prompt, labels):
-        blind = "Left" not in prompt and "Right" not in prompt
-        return [0.0] * len(labels) if mute and blind else favouring(["Blue"], labels)
-
-    run(STUDY + "[compare]", voters(), answer).save(tmp_path / "saved")
-    assert ("simulated or not" in (tmp_path / "saved/report.html").read_text(encoding="utf-8")) == mute
+@pytest.mark.parametrize("apart", [False, True])
+def test_a_figure_says_when_its_humans_are_the_whole_survey(tmp_path, apart):
+    people = voters()
+    silicon.compare(people, people[:100], people[100 if apart else 50 :], items="vote", out=tmp_path / "saved")
+    assert ("simulated or not" in (tmp_path / "saved/report.html").read_text(encoding="utf-8")) == apart

@@ -1,7 +1,5 @@
 """One item's distribution in each source and group, and the verdicts on levels, spread and subgroups."""
 
-import numpy as np
-
 from silicon.evaluate.caricature import add_group_spread, add_order_effect
 from silicon.evaluate.comparison import Comparison
 from silicon.evaluate.estimates import Estimates
@@ -37,7 +35,7 @@ def add_unvalidated(out: Estimates, study: Comparison, name: str) -> None:
 
 def add_levels(out: Estimates, study: Comparison, name: str) -> None:
     human = study.items[name]["human"]
-    common = np.all([each.valid for each in study.items[name].values()], axis=0) if study.paired else human.valid
+    common = study.common(name)
     edges = None if human.item.categorical else quantile_edges(human, study.replicates.weights, HISTOGRAM_BINS)
 
     def add_shape(source: str, marginal: Marginal) -> None:

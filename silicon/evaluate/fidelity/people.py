@@ -26,7 +26,7 @@ def add_people(out: Estimates, study: Comparison, name: str) -> Baselines:
     rivals = {source: Guess(human, each) for source, each in baselines.answers.items()}
     # The levels of the best single attribute sort people by how predictable they are.
     masks = baselines.best.groups() if baselines.best else {}
-    compared, common = (study.cases.where(human.valid & rule(valid, axis=0)) for rule in (np.any, np.all))
+    compared, common = study.cases.where(human.valid & np.any(valid, axis=0)), study.cases.where(study.common(name))
     levels = {group: study.cases.where(mask) for group, mask in masks.items() if compared.where(mask).n}
     once = {guess.drew_once for guess in guesses.values()}
     for group, members in (levels | study.groups).items():

@@ -30,7 +30,7 @@ def add_relations(out: Estimates, study: Comparison, fitted: dict[str, Answers])
         }
 
     names, cases = [source.name for source in study.sources], study.cases
-    common = Columns(humans, rows("human", *(names if study.paired else [])))
+    common = Columns(humans, rows("human") | {name: study.common(name) for name in items})
     among_common = add_within(out, "human", common, items, cases)
     for source in names:
         own = {name: answers[source] for name, answers in items.items() if source in answers}
