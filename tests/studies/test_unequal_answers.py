@@ -25,5 +25,5 @@ def test_the_best_condition_is_quoted_with_the_score_that_ranked_it(run):
 @pytest.mark.parametrize("apart", [False, True])
 def test_a_figure_says_when_its_humans_are_the_whole_survey(tmp_path, apart):
     people = voters()
-    silicon.compare(people, people[:100], people[100 if apart else 50 :], items="vote", out=tmp_path / "saved")
+    silicon.compare(people, people[:100], people[99 if apart else 20 :], items="vote", out=tmp_path / "saved")
     assert ("simulated or not" in (tmp_path / "saved/report.html").read_text(encoding="utf-8")) == apart
