@@ -103,8 +103,8 @@ def _item(result: Result, item: str, folded: bool) -> Section:
     metric, column = ("bin_share", "term") if variable.kind == "numeric" else ("share", "option")
     series = {source: result.rows(metric, item, source=source, group="") for source in ["human", *sources]}
     whole = ""
-    most = max(rows[0].n for rows in series.values() if rows)
-    if series["human"][0].n < max(most / 2, 1) and metric == "share":  # few have an answer from every source
+    fewest = min((rows[0].n for source in sources if (rows := series[source]) and rows[0].n), default=1)
+    if series["human"][0].n < fewest / 2 and metric == "share":  # few have a usable answer from every source
         series["human"] = result.rows("share_all", item, source="human", group="")
         whole = " The human shares are those of everybody who answered, simulated or not."
     labels = [result.label(item, getattr(row, column)) for row in series["human"]]
