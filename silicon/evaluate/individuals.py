@@ -42,6 +42,11 @@ class Guess:
         return (self.choice * self.human.values).sum(axis=1)
 
     @cached_property
+    def both_on_scale(self) -> np.ndarray:
+        scale = on_scale(self.human.item)
+        return self.human.values[:, scale].sum(axis=1) * self.choice[:, scale].sum(axis=1) > 0
+
+    @cached_property
     def errors(self) -> np.ndarray:
         """Each respondent's Brier score, or squared error for a number."""
         answers, truth = self.answers, self.human.values
@@ -124,7 +129,7 @@ def add_agreement(out: Estimates, source: str, guess: Guess, domain: Domain, key
         return
     table = table[:, scale][:, :, scale]
     table = ratio(table, table.sum(axis=(1, 2), keepdims=True))
-    domain = domain.where(guess.human.values[:, scale].sum(axis=1) * guess.choice[:, scale].sum(axis=1) > 0)
+    domain = domain.where(guess.both_on_scale)
     undefined = f"{CONSTANT} in both sources"
     out.add(source, "kappa_weighted", kappa(table, quadratic=True), domain, bounds=SIGNED, undefined=undefined, **key)
     if len(scale) > 2:

@@ -46,8 +46,8 @@ class Pool:
         scores = np.full((len(METRICS), len(self.humans[0].valid), len(self.humans)), np.nan)
         for place, guess in self.guesses.items():
             sided = (guess.choice * (guess.human.values @ same_side(guess.human.item))).sum(axis=1)
-            if len(scale := on_scale(guess.human.item)) > 1:  # an option off the scale is on neither side
-                sided[guess.human.values[:, scale].sum(axis=1) * guess.choice[:, scale].sum(axis=1) == 0] = np.nan
+            if len(on_scale(guess.human.item)) > 1:  # an option off the scale is on neither side
+                sided[~guess.both_on_scale] = np.nan
             both = guess.human.valid & guess.answers.valid
             scores[:, :, place] = np.where(both, [guess.hits, sided, guess.errors], np.nan)
         return scores

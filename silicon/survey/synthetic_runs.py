@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 from silicon.errors import InputError, existing
-from silicon.survey.answers import Answers, Item
+from silicon.survey.answers import Answers, Item, codes_agree
 from silicon.survey.files import Data, Table, open_table
 from silicon.survey.storage import Stored, damaged, open_zip
 from silicon.survey.survey import Survey
@@ -85,9 +85,7 @@ def check_same_options(wording: dict[str, Any] | None, human: Answers, run: str)
     item = human.item
     if not (wording and item.categorical and item.coded and human.valid.any()):
         return
-    offered = wording.get("options") or {}
-    moved = any(label in item.options.values() and item.options.get(code) != label for code, label in offered.items())
-    if moved or set(offered) != set(item.options):
+    if not codes_agree(wording.get("options") or {}, item.options):
         raise InputError(
             f"The run '{run}' offered other options for {item.name} than the survey has as it is read here; runs made "
             "with different instruments or --keep-dont-know need a comparison each."

@@ -32,8 +32,7 @@ class Numbers:
     values: np.ndarray
 
     def codes(self) -> pd.Categorical:
-        index, distinct = pd.factorize(self.values, use_na_sentinel=False)
-        return categorical(index, list(map(code, distinct.tolist())))
+        return factorize(self.values)
 
     def numbers(self) -> np.ndarray:
         return self.values

@@ -7,6 +7,7 @@ from silicon.analysis.state import State
 from silicon.definitions import Schema, invalid
 from silicon.evaluate.effects import add_effect, same_people
 from silicon.survey import Item
+from silicon.survey.answers import codes_agree
 
 
 class Settings(Schema):
@@ -49,7 +50,5 @@ def _comparable(one: Item, other: Item) -> bool:
     """Options go together by their codes. An arm may reword one, but not give it another option's words."""
     if not (one.categorical and other.categorical):
         return one.kind == other.kind == "numeric"
-    theirs = {code: label.casefold() for code, label in other.options.items()}
-    ours = ((code, label.casefold()) for code, label in one.options.items())
-    moved = any(label in theirs.values() and theirs.get(code) != label for code, label in ours)
-    return set(one.options) == set(other.options) and one.scale == other.scale and not moved
+    ours, theirs = ({code: label.casefold() for code, label in each.options.items()} for each in (one, other))
+    return one.scale == other.scale and codes_agree(ours, theirs)

@@ -4,6 +4,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 import silicon
+from silicon.cli.report_options import add_report_options
 from silicon.cli.survey_options import add_survey_options
 
 
@@ -21,8 +22,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--ordered", metavar="A,B", help="items whose codes are in order, so that they get a mean")
     parser.add_argument("--regression", metavar="FORMULA", action="append", help="with --sample: 'vote=2 ~ age'")
     parser.add_argument("--source", metavar="NAME", help="which condition to use, if the run has several")
-    parser.add_argument("--figures", choices=["svg", "pdf", "png"], help="the format of figures/ (default: svg)")
-    parser.add_argument("--latex", action="store_true", help="also write the report's tables to tables/")
+    add_report_options(parser)
     parser.add_argument("--no-report", dest="report", action="store_false", help="write the tables only")
     audit = parser.add_argument_group("with --audit")
     audit.add_argument("--repeats", metavar="K", type=int, help="how many subsamples to try (default: 1000)")

@@ -4,6 +4,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 import silicon
+from silicon.cli.report_options import add_report_options
 from silicon.cli.survey_options import add_survey_options
 
 
@@ -21,8 +22,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--regression", metavar="FORMULA", action="append", help="such as 'vote=2 ~ age + C(party)'")
     parser.add_argument("--margins", metavar="NAME=X,...", help="what counts as close, such as levels=0.03")
     parser.add_argument("--bins", metavar="N", type=int, help="groups that a number is cut into for V (default: 5)")
-    parser.add_argument("--figures", choices=["svg", "pdf", "png"], help="the format of figures/ (default: svg)")
-    parser.add_argument("--latex", action="store_true", help="also write the report's tables to tables/")
+    add_report_options(parser)
     parser.add_argument("--no-report", dest="report", action="store_false", help="write estimates.csv only")
     add_survey_options(parser)
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import silicon
 from silicon.cli.call_options import add_call_options, forecast
+from silicon.cli.report_options import add_report_options
 from silicon.cli.survey_options import add_survey_options
 from silicon.errors import InputError
 
@@ -19,8 +20,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--data", metavar="FILE", help="your copy of the survey")
     parser.add_argument("--model", metavar="PROVIDER:NAME", help="in place of the analysis's; A,B compares several")
     parser.add_argument("--limit", metavar="N", type=int, help="simulate a random N respondents")
-    parser.add_argument("--figures", choices=["svg", "pdf", "png"], help="the format of figures/ (default: svg)")
-    parser.add_argument("--latex", action="store_true", help="also write the report's tables to tables/")
+    add_report_options(parser)
     add_call_options(parser)
     add_survey_options(parser)
 
